@@ -20,7 +20,10 @@ STEPS_PER_EPOCH = {
     "peptides_func/gatedgcn": 2,
     "peptides_func/gcn_plus": 60,
     "peptides_func/nba_gcn": 1,
+    "peptides_func/gps": 1,
     "pascalvoc_sp/nba_gin": 1,
+    "pascalvoc_sp/gps": 1,
+    "zinc/gps": 50,
     "sssp/gcn": 10,
     "sssp/amp_gin": 10,
 }

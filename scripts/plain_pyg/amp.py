@@ -9,7 +9,8 @@ from torch_geometric.data import Data
 
 from longhop.data.schema import Schema
 from plain_pyg.inputs import Config
-from plain_pyg.layers import Head, Layer
+from plain_pyg.layers import Head
+from plain_pyg.gps import make_layer
 from plain_pyg.network import make_input, plain_loss
 
 
@@ -44,7 +45,7 @@ class PlainAMP(nn.Module):
         grid = torch.arange(1000.0).double()
         depth = max(int((part(grid).cumsum(0) >= 0.99).nonzero()[0]) for part in parts)
         self.depths, width = grid[1 : depth + 1], model["width"]
-        layers = [Layer(model, bool(schema.edges), last=k == depth - 2) for k in range(depth - 1)]
+        layers = [make_layer(model, schema, last=k == depth - 2) for k in range(depth - 1)]
         self.input = make_input(config, schema, layers[0])
         self.layers = nn.ModuleList(layers)
         self.filters = nn.ModuleList(
@@ -68,7 +69,7 @@ class PlainAMP(nn.Module):
         states = [x]
         for k, layer in enumerate(self.layers):
             z = states[0 if self.config["filter"] == "input" else -1]
-            x, e = layer(x, edge_index, e, self.filters[k](z) if self.filters else None)
+            x, e = layer(x, edge_index, e, data.batch, self.filters[k](z) if self.filters else None)
             states.append(x)
         return [
             head(*self.input.for_head(x, data)) for head, x in zip(self.heads, states, strict=True)

@@ -53,19 +53,21 @@ class RWSE(nn.Sequential):
         )
 
     def forward(self, data: Data) -> Tensor:
-        return super().forward(data.rwse)
+        return super().forward(data[f"rwse_{self[0].num_features}"])
 
 
 class LapPE(nn.Sequential):
     def __init__(self, config: Config) -> None:
         width = config["width"]
         super().__init__(nn.Linear(2, 2 * width), nn.ReLU(), nn.Linear(2 * width, width), nn.ReLU())
+        assert config["network"] == "deepset"
+        self.count = config["vectors"]
 
     def forward(self, data: Data) -> Tensor:
-        vectors = data.eigenvectors
+        vectors, values = data[f"eigenvectors_{self.count}"], data[f"eigenvalues_{self.count}"]
         if self.training:
             vectors = vectors * torch.randn(vectors.shape[1]).sign()
-        pairs = torch.stack([vectors, data.eigenvalues[data.batch]], dim=2)
+        pairs = torch.stack([vectors, values[data.batch]], dim=2)
         padding = torch.arange(vectors.shape[1]) >= data.ptr.diff()[data.batch, None]
         return super().forward(pairs).masked_fill(padding[:, :, None], 0).sum(dim=1)
 

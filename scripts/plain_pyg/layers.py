@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch_geometric import nn as gnn
 from torch_geometric.utils import degree, scatter
 
-from longhop.data.schema import Target
+from longhop.data.schema import Schema, Target
 from plain_pyg.inputs import Config
 
 ACTIVATIONS = {"none": nn.Identity, "relu": nn.ReLU, "gelu": nn.GELU, "tanh": nn.Tanh}
@@ -63,7 +63,14 @@ class GCNConvWithoutLoops(gnn.MessagePassing):
         return weight[:, None] * x_j
 
 
-def make_conv(config: Config, width: int, has_edge_features: bool) -> nn.Module:
+def make_conv(config: Config, width: int, schema: Schema) -> nn.Module:
+    has_edge_features = bool(schema.edges)
+    if config["name"] == "pna":
+        edge_dim = width if config["use_edges"] and has_edge_features else None
+        options = config["aggregators"], config["scalers"], torch.ones(2), edge_dim
+        conv = gnn.PNAConv(width, width, *options)
+        conv.aggr_module.avg_deg_log.fill_(schema.mean_log_degree)
+        return conv
     if config["name"] == "sage":
         return gnn.SAGEConv(width, width)
     if config["name"] == "gat":
@@ -106,13 +113,23 @@ def filtered(conv: nn.Module, inputs: tuple[Tensor, ...], gate: Tensor) -> Tenso
         return conv(*inputs)
 
 
+def feed_forward(width: int, activation: type[nn.Module], dropout: float) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(width, 2 * width),
+        activation(),
+        nn.Dropout(dropout),
+        nn.Linear(2 * width, width),
+        nn.Dropout(dropout),
+    )
+
+
 class Layer(nn.Module):
-    def __init__(self, config: Config, has_edge_features: bool, last: bool) -> None:
+    def __init__(self, config: Config, schema: Schema, last: bool) -> None:
         super().__init__()
         width, dropout = config["width"], config["dropout"]
         activation, norm = ACTIVATIONS[config["activation"]], NORMS[config["norm"]]
         self.before = norm(width) if config["layout"] == "pre_norm" else nn.Identity()
-        self.conv = make_conv(config["backbone"], width, has_edge_features)
+        self.conv = make_conv(config["backbone"], width, schema)
         self.reads_edges = isinstance(self.conv, GCNConvWithEdges | GatedGCNConv | gnn.GINEConv)
         self.reads_edges |= getattr(self.conv, "edge_dim", None) is not None
         self.residual = config["residual"]
@@ -127,17 +144,11 @@ class Layer(nn.Module):
             self.after_edges = nn.Sequential(norm(width), activation(), nn.Dropout(dropout))
         if config["feed_forward"]:
             self.norm_before = nn.BatchNorm1d(width)
-            self.feed_forward = nn.Sequential(
-                nn.Linear(width, 2 * width),
-                activation(),
-                nn.Dropout(dropout),
-                nn.Linear(2 * width, width),
-                nn.Dropout(dropout),
-            )
+            self.feed_forward = feed_forward(width, activation, dropout)
             self.norm_after = nn.BatchNorm1d(width)
 
     def forward(
-        self, x: Tensor, edge_index: Tensor, e: Tensor, gate: Tensor | None = None
+        self, x: Tensor, edge_index: Tensor, e: Tensor, batch: Tensor, gate: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         inputs = self.before(x), edge_index, *([e] if self.reads_edges else [])
         out = self.conv(*inputs) if gate is None else filtered(self.conv, inputs, gate)

@@ -7,11 +7,12 @@ from torch_geometric.data import Data
 
 from longhop.data.schema import Schema
 from plain_pyg.inputs import Config, NodeInput
-from plain_pyg.layers import Head, Layer
+from plain_pyg.layers import Head
+from plain_pyg.gps import make_layer
 from plain_pyg.nba import EdgeInput, is_nba
 
 
-def make_input(config: Config, schema: Schema, first: Layer) -> NodeInput | EdgeInput:
+def make_input(config: Config, schema: Schema, first: nn.Module) -> NodeInput | EdgeInput:
     return (EdgeInput if is_nba(config["model"]) else NodeInput)(config, schema, first.reads_edges)
 
 
@@ -20,7 +21,7 @@ class PlainNetwork(nn.Module):
         super().__init__()
         model, self.loss_name = config["model"], config["dataset"]["loss"]
         depth = model["num_layers"]
-        layers = [Layer(model, bool(schema.edges), i == depth - 1) for i in range(depth)]
+        layers = [make_layer(model, schema, i == depth - 1) for i in range(depth)]
         for layer in layers if model["share_weights"] else ():
             layer.conv = layers[0].conv
         self.input = make_input(config, schema, layers[0])
@@ -30,7 +31,7 @@ class PlainNetwork(nn.Module):
     def forward(self, data: Data) -> Tensor:
         x, edge_index, e = self.input(data)
         for layer in self.layers:
-            x, e = layer(x, edge_index, e)
+            x, e = layer(x, edge_index, e, data.batch)
         return self.head(*self.input.for_head(x, data))
 
     def loss(self, data: Data) -> Tensor:

@@ -7,8 +7,9 @@ backbone:
   gamma: 0.1
   aggregation: sum  # or gcn
 # It has its own activation and residual, and a norm would undo its stability.
-norm: none
-activation: none
-residual: false
+# In GPS these keys are for the rest of the block.
+norm: ${if_gps:batch,none}
+activation: ${if_gps:gelu,none}
+residual: ${if_gps:true,false}
 head:
   activation: gelu

@@ -6,7 +6,6 @@ import secrets
 import sys
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -27,10 +26,6 @@ def run_jobs(command: str, arguments: list[str], job: Callable[[dict[str, Any]],
     if "LOCAL_RANK" not in os.environ or _NAME_VARIABLE not in os.environ:
         os.environ[_NAME_VARIABLE] = _default_name(arguments)  # the other ranks inherit it
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, instead of printing and exiting
-
-    OmegaConf.register_new_resolver(
-        "expanduser", lambda p: str(Path(str(p)).expanduser()), replace=True
-    )
 
     @hydra.main("pkg://longhop.configs", "config", version_base="1.3")
     def task(config: DictConfig) -> Any:

@@ -1,7 +1,7 @@
 """Stores and encodings, computed once and then memory-mapped."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from os.path import commonpath
@@ -25,7 +25,7 @@ _Entry = tuple[Mapping[str, Tensor], dict[str, Any]]  # tensors, and plain value
 
 def load_store(
     source: Source,
-    statistics: Iterable[Statistic] = (),
+    statistics: Sequence[Statistic] = (),
     *,
     data_dir: Path,
     cache_dir: Path,
@@ -46,6 +46,8 @@ def load_store(
     tensors, values = _cached(cache_dir, source, contents, read)
     store = Store(tensors, Schema.from_dict(values["schema"]), values["fingerprint"])
     encodings: dict[str, Tensor] = {}
+    for statistic in statistics:
+        statistic.check(store)
     for statistic in statistics:
         compute = partial(_compute, statistic, store)
         encodings |= _cached(cache_dir, statistic, store.fingerprint, compute)[0]

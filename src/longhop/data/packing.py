@@ -72,10 +72,19 @@ def _pack(
             arrays[f"{level}/values"] = values
             mean, std = _statistics(values[in_training.repeat(counts) & standardise])
         columns.append(Columns(tuple(categories), tuple(mean.tolist()), tuple(std.tolist())))
+    if samples[0].edge_weights is not None:
+        weights = _concatenate(samples, "edge_weights", arrays["graph/num_edges"]).astype(
+            np.float32
+        )
+        if weights.ndim != 1 or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise UserError("each edge's weight must be one finite number, and not negative")
+        arrays["edge/weight"] = weights[edge_order]
+    degrees = arrays["node/in_degree"][in_training.repeat(arrays["graph/num_nodes"])]
+    schema = Schema(columns[0], columns[1], target, float(np.log1p(degrees).mean()))
     arrays[f"{target.level}/y"] = _targets(samples, target)
     tensors = {name: torch.from_numpy(np.ascontiguousarray(a)) for name, a in arrays.items()}
     declared = astuple(target), list(node_categories), list(edge_categories)
-    return Store(tensors, Schema(columns[0], columns[1], target), _fingerprint(arrays, declared))
+    return Store(tensors, schema, _fingerprint(arrays, declared))
 
 
 def _splits(splits: Mapping[str, ArrayLike], count: int, prefix: str, unit: str) -> Arrays:

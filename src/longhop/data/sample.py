@@ -14,3 +14,4 @@ class Sample:
     node_values: ArrayLike | None = None  # [N, columns]
     edge_categories: ArrayLike | None = None  # [E, columns]
     edge_values: ArrayLike | None = None  # [E, columns]
+    edge_weights: ArrayLike | None = None  # [E], which the encodings read, and no backbone

@@ -30,6 +30,7 @@ class Schema:
     nodes: Columns
     edges: Columns
     target: Target
+    mean_log_degree: float = 0.0  # of log(in-degree + 1), over the training graphs
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
@@ -38,4 +39,4 @@ class Schema:
             Columns(**{key: tuple(value) for key, value in values[level].items()})
             for level in ("nodes", "edges")
         )
-        return cls(nodes, edges, Target(**values["target"]))
+        return cls(nodes, edges, Target(**values["target"]), values.get("mean_log_degree", 0.0))

@@ -62,6 +62,19 @@ class Store:
         nodes = self.scored_nodes(split)
         return len(self.split(split) if nodes is None else nodes)
 
+    def edge_weights(self, rows: Tensor | None = None) -> Tensor:
+        """Of all edges or of those in `rows`. They are ones unless the data has weights."""
+        if (weights := self.tensors.get("edge/weight")) is None:
+            weights = torch.ones(1).expand(len(self.tensors["edge/sender"]))
+        return weights if rows is None else weights[rows]
+
+    def refuse_graphs_over(self, limit: int, what: str, alternative: str) -> None:
+        if (largest := int(self.num_nodes.max())) > limit:
+            raise UserError(
+                f"{what} takes graphs of up to {limit:,} nodes, and this data set has one of "
+                f"{largest:,}. {alternative}"
+            )
+
     def with_fold(self, fold: int) -> Self:
         count = sum(name.startswith("folds/") for name in self.tensors) // len(SPLITS)
         if fold >= max(count, 1):
@@ -105,14 +118,14 @@ class Store:
             got["scored"] = scored
         if device is not None:
             got = {name: tensor.to(device, non_blocking=True) for name, tensor in got.items()}
-        return _assemble(got, self.schema)
+        return _assemble(got, self.schema, self.num_nodes[ids])
 
 
 def _starts(counts: Tensor) -> Tensor:
     return F.pad(counts.cumsum(0), (1, -1))
 
 
-def _assemble(got: dict[str, Tensor], schema: Schema) -> Batch:
+def _assemble(got: dict[str, Tensor], schema: Schema, sizes_on_host: Tensor) -> Batch:
     first_node, first_edge = (
         _starts(got[counts]).index_select(0, got["graph_of_edge"])
         for counts in ("graph/num_nodes", "graph/num_edges")
@@ -123,6 +136,7 @@ def _assemble(got: dict[str, Tensor], schema: Schema) -> Batch:
         by_sender=first_edge + got["edge/by_sender"],
         in_degree=got["node/in_degree"].long(),
         out_degree=got["node/out_degree"].long(),
+        sizes=sizes_on_host,
     )
     return Batch(
         graph=graph,

@@ -2,9 +2,37 @@
 
 from longhop.models.amp import AMP
 from longhop.models.base import LayerState, Model
-from longhop.models.encodings import RWSE, Encoding, LapPE
+from longhop.models.encodings import (
+    RWSE,
+    Degree,
+    Eigenvalues,
+    EigenvectorDistance,
+    Encoding,
+    HeatKernel,
+    LapPE,
+    SignNet,
+    StructureDifference,
+)
+from longhop.models.gps import GPS
 from longhop.models.heads import Head
 from longhop.models.nba import NBA
 from longhop.models.network import Network
 
-__all__ = ["AMP", "NBA", "RWSE", "Encoding", "Head", "LapPE", "LayerState", "Model", "Network"]
+__all__ = [
+    "AMP",
+    "GPS",
+    "NBA",
+    "RWSE",
+    "Degree",
+    "Eigenvalues",
+    "EigenvectorDistance",
+    "Encoding",
+    "Head",
+    "HeatKernel",
+    "LapPE",
+    "LayerState",
+    "Model",
+    "Network",
+    "SignNet",
+    "StructureDifference",
+]

@@ -1,15 +1,38 @@
 """A backbone with what surrounds it in a layer."""
 
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Literal
 
 from torch import Tensor, nn
 
+from longhop.data.store import Store
 from longhop.models.backbones import Backbone
-from longhop.models.layers import Activate, Linear, Norm
+from longhop.models.layers import MLP, Activate, Linear, Norm
 from longhop.ops import Activation, Graph
 
 Layout = Literal["norm_act", "act_norm", "pre_norm"]
+
+
+class Layer(nn.Module, ABC):
+    """What a model stacks. Built as `Layer(backbone, **options)`."""
+
+    @abstractmethod
+    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
+        """Shapes: h [N, D], e [E, D]."""
+
+    @abstractmethod
+    def set_last(self, last: bool) -> None:
+        """For a layer that was not built as the last, in a model whose depth changes."""
+
+    def check(self, store: Store) -> None:
+        """As `Model.check`."""
+
+
+def feed_forward_mlp(width: int, activation: Activation, dropout: float) -> MLP:
+    """W₂ dropout(activation(W₁ h)), twice as wide inside."""
+    activate = Activate(2 * width, activation=activation, dropout=dropout)
+    return MLP(Linear(width, 2 * width), activate, Linear(2 * width, width))
 
 
 class FeedForward(nn.Module):
@@ -18,11 +41,7 @@ class FeedForward(nn.Module):
     def __init__(self, width: int, *, activation: Activation, dropout: float) -> None:
         super().__init__()
         self.norm_before = Activate(width, norm="batch")
-        self.mlp = nn.Sequential(
-            Linear(width, 2 * width),
-            Activate(2 * width, activation=activation, dropout=dropout),
-            Linear(2 * width, width),
-        )
+        self.mlp = feed_forward_mlp(width, activation, dropout)
         self.drop = Activate(width, dropout=dropout)
         self.norm_after = Activate(width, norm="batch")
 
@@ -31,7 +50,7 @@ class FeedForward(nn.Module):
         return self.norm_after(self.drop(self.mlp(h), residual=h))
 
 
-class Block(nn.Module):
+class Block(Layer):
     """A backbone B and what surrounds it, then the optional feed-forward part. By `layout`:
 
         norm_act    h ← h + dropout(activation(norm(B(h))))
@@ -76,7 +95,6 @@ class Block(nn.Module):
         )
 
     def set_last(self, last: bool) -> None:
-        """For a block that was not built as the last, in a model whose depth changes."""
         self.last = last
         if self.activate_edges is not None:
             self.activate_edges.requires_grad_(not last)

@@ -1,9 +1,10 @@
 """From a batch's inputs to the first node and edge states."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +16,8 @@ from longhop.data.schema import Columns, Schema
 from longhop.data.store import Store
 from longhop.errors import UserError
 from longhop.models.backbones import Backbone
-from longhop.models.encodings import Encoding
+from longhop.models.backbones.rehearsal import takes_edge_scales
+from longhop.models.encodings.base import Encoding, Place
 from longhop.models.layers import Linear
 from longhop.models.sites import Sites
 
@@ -64,24 +66,46 @@ class ColumnEmbedding(nn.Module):
 
 
 class Embedding(nn.Module, ABC):
-    """Makes the states that blocks start from. Each encoding takes its share of the width."""
+    """Makes the states that blocks start from. Node encodings take their share of the width."""
 
-    def __init__(self, width: int, encodings: Mapping[str, Encoding], least: int = 1) -> None:
+    def __init__(
+        self,
+        width: int,
+        encodings: Mapping[str, Encoding],
+        backbone: Backbone | None,
+        least: int = 1,
+    ) -> None:
         super().__init__()
         self.encodings = nn.ModuleDict(encodings)
         self.width = self.head_width = width
-        taken = sum(encoding.width for encoding in encodings.values())
+        self.reads_edges = backbone is not None and backbone.reads_edges
+        taken = sum(encoding.width for encoding in self._at("nodes").values())
         self.feature_width = width - taken
         if self.feature_width < least:
-            lower = "".join(f", or lower encoding.{name}.width" for name in encodings)
+            lower = "".join(f", or lower encoding.{name}.width" for name in self._at("nodes"))
             raise UserError(
                 f"model.width={width} is too small: the encodings take {taken} channels, and the "
                 f"features need at least {least}. Raise model.width{lower}."
             )
+        for name in self._at("messages"):
+            if backbone is None or not takes_edge_scales(backbone, width):
+                has = "there are none" if backbone is None else f"{backbone.describe()} hides them"
+                raise UserError(f"encoding={name} scales messages, and {has}. Use encoding=lappe.")
+        on_edges = sum(encoding.width for encoding in self._at("edges").values())
+        self.edge_encoder = Linear(on_edges, width, bias=False) if on_edges else None
 
-    def encode(self, batch: Batch) -> Tensor | None:
-        encoded = [encoding(batch) for encoding in self.encodings.values()]
-        return torch.cat(encoded, dim=1) if encoded else None
+    def _at(self, place: Place) -> dict[str, Encoding]:
+        named = cast(Iterable[tuple[str, Encoding]], self.encodings.items())
+        return {name: encoding for name, encoding in named if encoding.place == place}
+
+    def encode(self, batch: Batch, place: Place) -> Tensor | None:
+        """[N, ·] for nodes, [E, D] for edges, [E, 1] for messages."""
+        if not (parts := [encoding(batch) for encoding in self._at(place).values()]):
+            return None
+        if place == "messages":
+            return reduce(torch.mul, parts)
+        x = torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
+        return self.edge_encoder(x) if place == "edges" and self.edge_encoder is not None else x
 
     @abstractmethod
     def forward(
@@ -94,24 +118,34 @@ class Embedding(nn.Module, ABC):
 
 
 class NodeEmbedding(Embedding):
-    """h_v = [features of v, encodings of v]."""
+    """h_v = [features of v, encodings of v].
+
+    For a backbone that reads no edges, h_v gets the mean of its incoming edges' encodings added.
+    """
 
     def __init__(
         self,
         schema: Schema,
         width: int,
         encodings: Mapping[str, Encoding],
+        backbone: Backbone | None,
         *,
-        edges: bool,
         init: EmbeddingInit = "glorot",
     ) -> None:
-        super().__init__(width, encodings)
+        super().__init__(width, encodings, backbone)
         self.nodes = ColumnEmbedding(schema.nodes, self.feature_width, init)
-        self.edges = ColumnEmbedding(schema.edges, width, init) if edges else None
+        self.edges = ColumnEmbedding(schema.edges, width, init) if self.reads_edges else None
 
     def forward(
         self, batch: Batch, backbones: Sequence[Backbone]
     ) -> tuple[Tensor, Tensor | None, Sites]:
-        h = self.nodes(batch.nodes, batch.graph.num_nodes, self.encode(batch))
-        e = None if self.edges is None else self.edges(batch.edges, len(batch.graph.sender))
-        return h, e, Sites(batch, batch.graph)
+        graph = batch.graph
+        h = self.nodes(batch.nodes, graph.num_nodes, self.encode(batch, "nodes"))
+        e = None if self.edges is None else self.edges(batch.edges, len(graph.sender))
+        if (encoded := self.encode(batch, "edges")) is not None:
+            if e is None:
+                h = h + graph.sum_weights(encoded) / graph.in_degree.clamp(min=1)[:, None]
+            else:
+                e = e + encoded
+        scale = self.encode(batch, "messages")
+        return h, e, Sites(batch, graph if scale is None else graph.scaled(scale))

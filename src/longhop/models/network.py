@@ -8,6 +8,7 @@ from torch import Tensor
 
 from longhop.data.batch import Batch
 from longhop.data.schema import Schema
+from longhop.models.block import Block, Layer
 from longhop.models.embedding import Embedding, NodeEmbedding
 from longhop.models.stack import Stack
 
@@ -19,9 +20,13 @@ class Network(Stack):
     """
 
     def __init__(
-        self, schema: Schema, embedding: Callable[..., Embedding] = NodeEmbedding, **options: Any
+        self,
+        schema: Schema,
+        embedding: Callable[..., Embedding] = NodeEmbedding,
+        layer: Callable[..., Layer] = Block,
+        **options: Any,
     ) -> None:
-        super().__init__(schema, embedding, **options)
+        super().__init__(schema, embedding, layer, **options)
         for number in range(1, self.num_layers + 1):
             self.add_block(last=number == self.num_layers)
         self.head = self.new_head()

@@ -10,9 +10,10 @@ from longhop.arguments import PositiveInt, Rate
 from longhop.data.batch import Batch
 from longhop.data.schema import Schema, Target
 from longhop.data.store import Store
+from longhop.errors import UserError
 from longhop.models.backbones import Backbone
 from longhop.models.base import LayerState, Model
-from longhop.models.block import Block, Layout
+from longhop.models.block import Block, Layer, Layout
 from longhop.models.embedding import Embedding, EmbeddingInit, NodeEmbedding
 from longhop.models.encodings import Encoding
 from longhop.models.heads import Head
@@ -28,8 +29,9 @@ class Stack(Model):
         self,
         schema: Schema,
         embedding: Callable[..., Embedding] = NodeEmbedding,
+        layer: Callable[..., Layer] = Block,
         *,
-        backbone: Callable[[int, bool], Backbone],
+        backbone: Callable[[int, bool], Backbone] | None,
         head: Callable[[int, Target], nn.Module] = Head,
         encodings: Mapping[str, Encoding] | None = None,
         num_layers: PositiveInt = 6,
@@ -45,16 +47,19 @@ class Stack(Model):
     ) -> None:
         super().__init__()
         self.num_layers, self.width, self.share_weights = num_layers, width, share_weights
-        self.new_backbone = partial(backbone, width, bool(schema.edges))
+        if backbone is None and layer is Block:
+            raise UserError("model/backbone=none needs model=gps or model.block=gps.")
+        encodings = encodings or {}
+        has_edges = bool(schema.edges) or any(e.place == "edges" for e in encodings.values())
+        self.new_backbone = partial(_new_backbone, backbone, width, has_edges, schema)
         # Made ahead of their blocks, because the embedding depends on what they read.
         self._spare = [self.new_backbone() for _ in range(1 if share_weights else num_layers)]
-        self.embedding = embedding(
-            schema, width, encodings or {}, edges=self._spare[0].reads_edges, init=embedding_init
-        )
+        self.embedding = embedding(schema, width, encodings, self._spare[0], init=embedding_init)
         self.blocks = nn.ModuleList()
+        self._backbones: list[Backbone | None] = []  # of each block, which owns it
         self.new_head = partial(head, self.embedding.head_width, schema.target)
         self._new_block = partial(
-            Block,
+            layer,
             width=width,
             layout=layout,
             norm=norm,
@@ -69,14 +74,19 @@ class Stack(Model):
             backbone = self._spare[0]
         else:
             backbone = self._spare.pop(0) if self._spare else self.new_backbone()
+        self._backbones[len(self.blocks) :] = [backbone]
         self.blocks.append(self._new_block(backbone, last=last))
 
     @property
-    def active_blocks(self) -> Sequence[Block]:
+    def active_blocks(self) -> Sequence[Layer]:
         return list(self.blocks)  # type: ignore[arg-type]
 
+    @property
+    def _active_backbones(self) -> Sequence[Backbone]:
+        return [b for b in self._backbones[: len(self.active_blocks)] if b is not None]
+
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor | None, Sites]:
-        return self.embedding(batch, [block.backbone for block in self.active_blocks])
+        return self.embedding(batch, self._active_backbones)
 
     def states(self, h: Tensor, e: Tensor | None, graph: Graph) -> Iterator[Tensor]:
         """The embedded input h, and each active block's result."""
@@ -96,4 +106,15 @@ class Stack(Model):
         return [sites.layer_state(state) for state in states]
 
     def check(self, store: Store, device: torch.device) -> None:
-        self.embedding.check(store, [block.backbone for block in self.active_blocks], device)
+        self.embedding.check(store, self._active_backbones, device)
+        self.active_blocks[0].check(store)
+
+
+def _new_backbone(
+    make: Callable[[int, bool], Backbone] | None, width: int, has_edges: bool, schema: Schema
+) -> Backbone | None:
+    if make is None:
+        return None
+    backbone = make(width, has_edges)
+    backbone.adapt(schema)
+    return backbone

@@ -1,22 +1,19 @@
 """The interface that backbones are written against."""
 
 import copy
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
 
-from longhop.ops.cpu import filtered_sum, gated_sum, neighbour_sum, relu_sum, weighted_sum
+from longhop.ops.cpu import filtered_sum, gated_sum, neighbour_sum, relu_sum, summary, weighted_sum
 from longhop.ops.cpu.runtime import has_kernel
-from longhop.ops.rows import factors_of, gather, scatter_sum
+from longhop.ops.memo import structural
+from longhop.ops.pattern import Pattern
+from longhop.ops.rows import factors_of, gather, scatter_max, scatter_sum
 
 GATE_EPSILON = 1e-6
-
-G = TypeVar("G", bound="Graph")
-P = ParamSpec("P")
-T = TypeVar("T")
+LEAST_VARIANCE = 1e-5  # a smaller one counts as none, as in PyG: the root has no slope at zero
 
 
 class Scales(NamedTuple):
@@ -28,26 +25,15 @@ class Scales(NamedTuple):
     loop: Tensor | None = None  # as a message to itself
 
 
-def structural(method: Callable[Concatenate[G, P], T]) -> Callable[Concatenate[G, P], T]:
-    """Computed once for a graph and all its filtered copies."""
-
-    @wraps(method)
-    def remembered(graph: G, /, *arguments: P.args, **options: P.kwargs) -> T:
-        key = method.__name__, *arguments, *options.items()
-        if key not in graph.memo:
-            graph.memo[key] = method(graph, *arguments, **options)
-        return graph.memo[key]
-
-    return remembered
-
-
 class Graph:
     """A directed multigraph whose edges are sorted by receiver. Σ runs over the edges u → v.
 
-    g_u is the gate of a `filtered` graph, and otherwise one.
+    g_u is the gate of a `filtered` graph, and otherwise one. A `scaled` graph also multiplies each
+    message, wherever g_u stands in a Σ, by its edge's scale.
     """
 
     gate: Tensor | None = None  # [N, D]
+    edge_scale: Tensor | None = None  # [E, 1]
     _lists_edges = True  # at no extra cost
 
     def __init__(
@@ -57,7 +43,9 @@ class Graph:
         by_sender: Tensor,  # [E], the edge ids in the order of their senders
         in_degree: Tensor,  # [N]
         out_degree: Tensor,  # [N]
+        sizes: Tensor | None = None,  # [G] on the host, the nodes of each graph if it is a batch
     ) -> None:
+        self.sizes = torch.tensor([len(in_degree)]) if sizes is None else sizes
         self._ends, self._by_sender = (sender, receiver), by_sender
         self.in_degree, self.out_degree = in_degree, out_degree
         self.memo: dict[object, Any] = {}
@@ -72,10 +60,22 @@ class Graph:
         in_degree, out_degree = (ends.bincount(minlength=num_nodes) for ends in (receiver, sender))
         return Graph(sender, receiver, sender.argsort(stable=True), in_degree, out_degree), order
 
+    @staticmethod
+    def without_edges(sizes: Tensor, device: torch.device) -> "Graph":
+        """Sets of rows, for attention alone. `sizes` [G] is on the host."""
+        zeros = torch.zeros(int(sizes.sum()), dtype=torch.long, device=device)
+        return Graph(zeros[:0], zeros[:0], zeros[:0], zeros, zeros, sizes)
+
     def filtered(self, gate: Tensor) -> Self:
         """The same graph, in which each message is multiplied by its sender's gate [N, D]."""
         graph = copy.copy(self)
-        graph.gate = gate
+        graph.gate = gate if self.gate is None else self.gate * gate
+        return graph
+
+    def scaled(self, edge_scale: Tensor) -> Self:
+        """The same graph, in which each message is multiplied by its edge's scale [E, 1]."""
+        graph = copy.copy(self)
+        graph.edge_scale = edge_scale if self.edge_scale is None else self.edge_scale * edge_scale
         return graph
 
     @property
@@ -98,6 +98,11 @@ class Graph:
     def edge_index(self) -> Tensor:
         """[2, E], as in PyG."""
         return torch.stack([self.sender, self.receiver])
+
+    @structural
+    def all_pairs(self) -> Pattern:
+        """Of nodes in the same graph of a batch."""
+        return Pattern.all_pairs(self.sizes)
 
     @structural
     def loops(self) -> Tensor:
@@ -144,9 +149,25 @@ class Graph:
 
     def sum_messages(self, messages: Tensor) -> Tensor:
         """Σ g_u ⊙ m_uv. Shapes: [E, D] → [N, D]."""
-        if self.gate is not None:
-            messages = self.at_senders(self.gate) * messages
-        return self.sum_weights(messages)
+        return self.sum_weights(self._as_received(messages))
+
+    def summarise_messages(self, messages: Tensor) -> Tensor:
+        """The mean, minimum, maximum and standard deviation of g_u ⊙ m_uv; zero without edges.
+
+        Shapes: [E, D] → [N, 4, D].
+        """
+        messages = self._as_received(messages)
+        if has_kernel(messages):
+            return summary.Summary.apply(messages, LEAST_VARIANCE, self.adjacency()[0])
+        count = self.in_degree[:, None]
+        mean = self.sum_weights(messages) / count.clamp(min=1)
+        low, high = (
+            (sign * scatter_max(sign * messages, self.receiver, len(mean))).where(count > 0, 0)
+            for sign in (-1, 1)
+        )
+        variance = self.sum_weights((messages - self.at_receivers(mean)) ** 2) / count.clamp(min=1)
+        std = variance.clamp(min=LEAST_VARIANCE).sqrt() * (variance > LEAST_VARIANCE)
+        return torch.stack([mean, low, high, std], dim=1)
 
     def sum_neighbours(
         self, x: Tensor, scales: Scales | None = None, bias: Tensor | None = None
@@ -156,9 +177,11 @@ class Graph:
         Shapes: x [N, D], bias [D] → [N, D].
         """
         sender, receiver, root, own = scales = scales or Scales()
+        if self.edge_scale is not None:
+            return self._sum_scaled_neighbours(x, scales, bias)
         can_fuse = self.gate is not None and self._lists_edges and filtered_sum.fits(x)
         if can_fuse and has_kernel(x, self.gate, *scales):
-            out = filtered_sum.FilteredSum.apply(x, self.gate, *self._adjacency(), *scales)
+            out = filtered_sum.FilteredSum.apply(x, self.gate, *self.adjacency(), *scales)
             return out if bias is None else out + bias
         if self.gate is None and own is None:
             root, own = None, root
@@ -178,9 +201,9 @@ class Graph:
 
         Shapes: x [N, D], weights [E, H], loop [N, H] → [N, D].
         """
-        x = self.as_sent(x)
+        x, weights = self.as_sent(x), self._scale(weights)
         if has_kernel(x, weights, loop):
-            structure = *self._adjacency(), self.by_sender
+            structure = *self.adjacency(), self.by_sender
             return weighted_sum.WeightedSum.apply(x, weights, loop, *structure)
 
         def weigh(rows: Tensor, factors: Tensor) -> Tensor:
@@ -190,10 +213,10 @@ class Graph:
 
     def sum_relu_messages(self, x: Tensor, e: Tensor, root: float = 0.0) -> Tensor:
         """root · x_v + Σ g_u ⊙ relu(x_u + e_uv). Shapes: x [N, D], e [E, D] → [N, D]."""
-        if has_kernel(x, e, self.gate):
+        if self.edge_scale is None and has_kernel(x, e, self.gate):
             factors = factors_of(e)
             table, row = factors[:2] if factors and factors.rest is None else (e, None)
-            structure = *self._adjacency(), self.by_sender
+            structure = *self.adjacency(), self.by_sender
             return relu_sum.ReluSum.apply(x, table, self.gate, row, root, *structure)
         out = self.sum_messages(torch.relu(self.at_senders(x) + e))
         return out + root * x if root else out
@@ -203,14 +226,29 @@ class Graph:
 
         Shapes: x [N, 4, D], which holds a, b, p and q; e [E, D] → [N, D], [E, D].
         """
-        if has_kernel(x, e, self.gate):
-            structure = *self._adjacency(), self.by_sender
+        if self.edge_scale is None and has_kernel(x, e, self.gate):
+            structure = *self.adjacency(), self.by_sender
             return gated_sum.GatedSum.apply(x, e, self.gate, GATE_EPSILON, *structure)
         a, b, p, q = x.unbind(dim=1)
         scores = self.at_receivers(p) + self.at_senders(q) + e
         weights = torch.sigmoid(scores)
-        total = self.sum_weights(weights * self.at_senders(self.as_sent(b)))
+        total = self.sum_weights(self._scale(weights) * self.at_senders(self.as_sent(b)))
         return a + total / (self.sum_weights(weights) + GATE_EPSILON), scores
+
+    def _scale(self, messages: Tensor) -> Tensor:
+        return messages if self.edge_scale is None else self.edge_scale * messages
+
+    def _as_received(self, messages: Tensor) -> Tensor:
+        return self._scale(messages if self.gate is None else self.at_senders(self.gate) * messages)
+
+    def _sum_scaled_neighbours(self, x: Tensor, scales: Scales, bias: Tensor | None) -> Tensor:
+        weights = x.new_ones(len(self.sender))
+        for scale, end in (scales.sender, self.sender), (scales.receiver, self.receiver):
+            weights = weights if scale is None else weights * scale[end]
+        loop = x.new_zeros(len(x)) if scales.loop is None else scales.loop
+        out = self.sum_weighted(x, weights[:, None], loop[:, None])
+        out = out if scales.root is None else torch.addcmul(out, scales.root[:, None], x)
+        return out if bias is None else out + bias
 
     def _plain_sum(self, x: Tensor) -> Tensor:
         """Σ x_u."""
@@ -218,10 +256,10 @@ class Graph:
 
     def _routes(self) -> tuple[neighbour_sum.Routes, neighbour_sum.Routes]:
         """How a kernel takes Σ x_u, and the same sum over the reversed edges."""
-        return self._adjacency()
+        return self.adjacency()
 
     @structural
-    def _adjacency(self) -> tuple[neighbour_sum.Adjacency, neighbour_sum.Adjacency]:
+    def adjacency(self) -> tuple[neighbour_sum.Adjacency, neighbour_sum.Adjacency]:
         """Each node's senders, and its receivers in the order of `by_sender`."""
         receivers = self.receiver.index_select(0, self.by_sender)
         return (

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from longhop.errors import UserError
 from longhop.ops.cpu.junction_sum import Junctions
-from longhop.ops.graph import Graph, structural
+from longhop.ops.graph import Graph
+from longhop.ops.memo import structural
 from longhop.ops.rows import gather, scatter_sum
 
 Backtracking = Literal["never", "begrudging", "always"]

@@ -19,6 +19,7 @@ from longhop.errors import UserError
 from longhop.files import code_digest, value_digest
 from longhop.models import Encoding, Model, Network
 from longhop.models.amp import Depth
+from longhop.models.attention import Attention
 from longhop.models.backbones import Backbone
 from longhop.tasks import Task
 from longhop.training import settings
@@ -29,10 +30,12 @@ T = TypeVar("T")
 
 _GROUPS = "dataset model encoding optimizer scheduler trainer logger diagnostics".split()  # noqa: SIM905
 _HARDWARE = "accelerator", "devices", "num_nodes"
-_PART_BASES = {"backbone": Backbone, "depth": Depth}  # these keys are config groups
+_PART_BASES = {"backbone": Backbone, "attention": Attention, "depth": Depth}  # config groups
+_OPTIONAL_PARTS = "backbone", "attention"
 _SUPPLIED = {
-    "model": ("schema", "embedding", "encodings"),
+    "model": ("schema", "embedding", "layer", "encodings"),
     "model.backbone": ("width", "has_edge_features"),
+    "model.attention": ("width",),
     "model.depth": ("mean",),
     "model.head": ("width", "target"),
 }
@@ -89,6 +92,7 @@ class Experiment:
         ]
         # The whole goes first, so that a value that its parts inherit is blamed where it was set.
         whole = self._bind(_without(node, ["name", *parts]), key, base, **dict.fromkeys(parts))
+        parts = [name for name in parts if node[name] is not None or name not in _OPTIONAL_PARTS]
         bases = {name: _PART_BASES.get(name, nn.Module) for name in parts}
         return partial(
             whole, **{n: self._bind_model(node[n], f"{key}.{n}", bases[n]) for n in parts}
@@ -159,13 +163,13 @@ def _canonical(value: Any) -> Any:
 
 
 def _label(model: Mapping[str, Any], target: object) -> str:
-    name, backbone = model.get("name", "model"), model.get("backbone", {}).get("name")
+    name, backbone = model.get("name", "model"), (model.get("backbone") or {}).get("name")
     if target is not Network:
         block = None if model.get("block") == "plain" else model.get("block")
         return "_".join(filter(None, [name, block, backbone]))
     if name not in ("plain", backbone):
         raise UserError(
-            f"model={name} conflicts with model/backbone={backbone}. "
+            f"model={name} conflicts with model/backbone={backbone or 'none'}. "
             f"Use model=plain, which takes any backbone, or leave model/backbone out."
         )
     return backbone or name

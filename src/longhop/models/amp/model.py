@@ -13,9 +13,11 @@ from longhop.data.schema import Schema
 from longhop.errors import UserError
 from longhop.models.amp.depth import Depth, Poisson, Scale, poisson_or_folded_normal
 from longhop.models.amp.filter import Filter, refuse_unfilterable
+from longhop.models.attention import Attention, Transformer
 from longhop.models.base import EpochLog
-from longhop.models.block import Block
+from longhop.models.block import Block, Layer
 from longhop.models.embedding import NodeEmbedding
+from longhop.models.gps_block import GPSBlock
 from longhop.models.nba import EdgeEmbedding, Readout
 from longhop.models.stack import Stack
 from longhop.ops import Backtracking, Graph
@@ -36,7 +38,8 @@ class AMP(Stack):
 
     L is q's 0.99 quantile, taken anew before each epoch. Layers are made when L first reaches
     them. Those past L keep their weights, frozen and unused, in case L returns. `num_layers` is
-    q's initial mean; `backtracking` and `readout` are for `block="nba"`; see `Stack` for the rest.
+    q's initial mean; `backtracking` and `readout` are for `block="nba"`, and `attention` for
+    `block="gps"`. See `Stack` for the rest.
     """
 
     def __init__(
@@ -47,15 +50,20 @@ class AMP(Stack):
         filter: Literal["none", "input", "state"] = "state",
         weight_prior_scale: PositiveFloat = 10.0,
         depth_prior: DepthPrior = DepthPrior(),
-        block: Literal["plain", "nba"] = "plain",
+        block: Literal["plain", "nba", "gps"] = "plain",
+        attention: Callable[[int], Attention] | None = Transformer,
         backtracking: Backtracking = "begrudging",
         readout: Readout = "concat",
         **options: Any,
     ) -> None:
         on_edges = partial(EdgeEmbedding, backtracking=backtracking, readout=readout)
-        super().__init__(schema, on_edges if block == "nba" else NodeEmbedding, **options)
+        layer = partial(GPSBlock, attention=attention) if block == "gps" else Block
+        super().__init__(schema, on_edges if block == "nba" else NodeEmbedding, layer, **options)
         if filter != "none":
-            refuse_unfilterable(self.new_backbone(), self.width)
+            if (backbone := self.new_backbone()) is None:
+                filter = "none"  # there are no messages
+            else:
+                refuse_unfilterable(backbone, self.width)
         self.filter, self.weight_prior_scale = filter, weight_prior_scale
         self.filters, self.heads = nn.ModuleList(), nn.ModuleList([self.new_head()])
         self.depth, self.depth_prior = depth(self.num_layers), None
@@ -68,7 +76,7 @@ class AMP(Stack):
         self.start_epoch()
 
     @property
-    def active_blocks(self) -> Sequence[Block]:
+    def active_blocks(self) -> Sequence[Layer]:
         return super().active_blocks[: self.active_depth - 1]
 
     @property

@@ -6,7 +6,8 @@ from longhop.models.backbones.gat import GAT
 from longhop.models.backbones.gated_gcn import GatedGCN
 from longhop.models.backbones.gcn import GCN
 from longhop.models.backbones.gin import GIN
+from longhop.models.backbones.pna import PNA
 from longhop.models.backbones.pyg import PyG
 from longhop.models.backbones.sage import SAGE
 
-__all__ = ["ADGN", "GAT", "GCN", "GIN", "SAGE", "Backbone", "GatedGCN", "PyG"]
+__all__ = ["ADGN", "GAT", "GCN", "GIN", "PNA", "SAGE", "Backbone", "GatedGCN", "PyG"]

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 from torch import Tensor, nn
 
+from longhop.data.schema import Schema
 from longhop.ops import Graph
 
 
@@ -14,6 +15,9 @@ class Backbone(nn.Module, ABC):
     updates_edges = False
     ends_in_mlp = False  # if so, it takes `then`: further modules for that MLP to run with its own
     edge_tensors = 1  # how many [E, D] a layer keeps for its backward pass, to foresee its memory
+
+    def adapt(self, schema: Schema) -> None:
+        """Called once after building, for a backbone that needs more of the data's statistics."""
 
     def describe(self) -> str:
         """Its name in messages."""

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from longhop import ops
@@ -54,7 +55,7 @@ class PyG(Backbone):
 
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
         edge_attr = {"edge_attr": e} if self.reads_edges else {}
-        with _filtering(self.layer, graph.gate):
+        with _filtering(self.layer, graph):
             return self.layer(h, graph.edge_index(), **edge_attr), None
 
 
@@ -71,22 +72,39 @@ def _options(layer: partial[nn.Module], width: int, has_edges: bool) -> dict[str
 
 
 @contextmanager
-def _filtering(layer: nn.Module, gate: Tensor | None) -> Iterator[None]:
-    """Multiply each message by its sender's gate, also along edges that the layer adds."""
+def _filtering(layer: nn.Module, graph: Graph) -> Iterator[None]:
+    """Multiply each message by its sender's gate, also along edges that the layer adds.
+
+    Those have no scale.
+    """
     from torch_geometric.nn import MessagePassing  # slow to import
 
-    senders: list[Tensor] = []
+    edges: list[Tensor] = []
 
-    def note_senders(module: MessagePassing, inputs: Any) -> None:
-        senders.append(inputs[0][0 if module.flow == "source_to_target" else 1])
+    def note_edges(module: MessagePassing, inputs: Any) -> None:
+        edges.append(inputs[0] if module.flow == "source_to_target" else inputs[0].flip(0))
 
     def multiply(_: MessagePassing, __: Any, messages: Tensor) -> Tensor:
-        assert gate is not None
-        return messages * ops.gather(gate, senders[-1]).view_as(messages)
+        if graph.gate is not None:
+            messages = messages * ops.gather(graph.gate, edges[-1][0]).view_as(messages)
+        if graph.edge_scale is not None and len(graph.edge_scale):
+            scale = _at_edges(graph.edge_scale, graph, edges[-1])
+            messages = (messages.flatten(1) * scale).view_as(messages)
+        return messages
 
     with ExitStack() as hooks:
-        for module in layer.modules() if gate is not None else ():
+        for module in (
+            layer.modules() if graph.gate is not None or graph.edge_scale is not None else ()
+        ):
             if isinstance(module, MessagePassing):
-                hooks.enter_context(module.register_propagate_forward_pre_hook(note_senders))
+                hooks.enter_context(module.register_propagate_forward_pre_hook(note_edges))
                 hooks.enter_context(module.register_message_forward_hook(multiply))
         yield
+
+
+def _at_edges(scale: Tensor, graph: Graph, edge_index: Tensor) -> Tensor:
+    """The scales of the graph's edges, for a list that a layer may have reordered or extended."""
+    keys, order = (graph.sender * graph.num_nodes + graph.receiver).sort()
+    wanted = edge_index[0] * graph.num_nodes + edge_index[1]
+    found = torch.searchsorted(keys, wanted).clamp(max=len(keys) - 1)
+    return torch.where((keys[found] == wanted)[:, None], scale[order[found]], 1)

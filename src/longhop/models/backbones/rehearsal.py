@@ -53,6 +53,11 @@ def takes_filter(backbone: Backbone, width: int) -> bool:
         return False
 
 
+def takes_edge_scales(backbone: Backbone, width: int) -> bool:
+    run, h, graph = _understudy(backbone), _noise(_NODES, width), _graph(_PATH + _STAR)
+    return _differ(run(h, graph.scaled(_noise(len(graph.sender), 1).sigmoid())), run(h, graph))
+
+
 def needs_edges(backbone: Backbone, width: int) -> bool:
     """Whether it looks at single edges, and not only at degrees and sums over neighbours."""
     line_graph = LineGraph(_graph(_PATH), "always", max_pairs=0)

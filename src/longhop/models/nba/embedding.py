@@ -11,7 +11,7 @@ from longhop.data.schema import Schema
 from longhop.data.store import Store
 from longhop.errors import UserError
 from longhop.models.backbones import Backbone
-from longhop.models.backbones.rehearsal import hears_its_receivers, needs_edges
+from longhop.models.backbones.rehearsal import hears_its_receivers, needs_edges, takes_filter
 from longhop.models.embedding import ColumnEmbedding, Embedding, EmbeddingInit
 from longhop.models.encodings import Encoding
 from longhop.models.nba.memory import max_pairs
@@ -24,6 +24,7 @@ class EdgeEmbedding(Embedding):
 
     If the backbone reads edges, the pair w → u → v gets [first(x_wu), node(x_u), second(x_uv)].
     The embeddings share their width equally; without edge features, the edges' are left out.
+    An edge's encoding is added to its state, and its scale multiplies what that state sends.
     """
 
     def __init__(
@@ -31,14 +32,14 @@ class EdgeEmbedding(Embedding):
         schema: Schema,
         width: int,
         encodings: Mapping[str, Encoding],
+        backbone: Backbone,
         *,
-        edges: bool,
         init: EmbeddingInit = "glorot",
         backtracking: Backtracking,
         readout: Readout,
     ) -> None:
         parts = 3 if schema.edges else 2
-        super().__init__(width, encodings, least=parts)
+        super().__init__(width, encodings, backbone, least=parts)
         self.backtracking, self.readout = backtracking, readout
         self.pools = schema.target.level == "graph"
         self.head_width = width if self.pools or readout == "split" else 2 * width
@@ -47,7 +48,7 @@ class EdgeEmbedding(Embedding):
         self.nodes = ColumnEmbedding(schema.nodes, self.feature_width - self.edge_share, init)
         self.edges = ColumnEmbedding(schema.edges, self.share, init) if schema.edges else None
         self.pair_nodes = self.pair_edges = None
-        if edges:
+        if self.reads_edges:
             third = width // 3 if schema.edges else 0
             self.pair_nodes = ColumnEmbedding(schema.nodes, width - 2 * third, init)
             self.pair_edges = ColumnEmbedding(schema.edges, 2 * third, init) if third else None
@@ -57,17 +58,22 @@ class EdgeEmbedding(Embedding):
     ) -> tuple[Tensor, Tensor | None, EdgeSites]:
         graph, line_graph = batch.graph, self._line_graph(batch, backbones, batch.sizes.device)
         e = None if self.pair_nodes is None else self._pair_features(batch, line_graph)
-        x = self.nodes(batch.nodes, graph.num_nodes, self.encode(batch))
+        x = self.nodes(batch.nodes, graph.num_nodes, self.encode(batch, "nodes"))
         sent, received = x[:, : self.share], x[:, self.share :]
         parts = [graph.at_senders(sent), graph.at_receivers(received)]
         if self.edges is not None:
             parts.insert(1, self.edges(batch.edges, line_graph.num_nodes))
         isolated = (graph.in_degree + graph.out_degree == 0).nonzero()[:, 0]
         alone = F.pad(sent[isolated], (0, self.edge_share)), received[isolated]
+        h = torch.cat(parts, dim=1)
+        if (encoded := self.encode(batch, "edges")) is not None:
+            h = h + encoded
+        if (scale := self.encode(batch, "messages")) is not None:
+            line_graph = line_graph.filtered(scale.expand_as(h).contiguous())
         sites = EdgeSites(
             batch, line_graph, self.readout, self.pools, isolated, torch.cat(alone, dim=1)
         )
-        return torch.cat(parts, dim=1), e, sites
+        return h, e, sites
 
     def check(self, store: Store, backbones: Sequence[Backbone], device: torch.device) -> None:
         """A graph whose pairs do not fit is refused now, even if only the test split has it."""
@@ -76,6 +82,8 @@ class EdgeEmbedding(Embedding):
                 f"{backbones[0].describe()} also sends messages against the edges, so NBA cannot "
                 "keep them from backtracking. Choose another layer."
             )
+        if self._at("messages") and not takes_filter(backbones[0], self.width):
+            raise UserError(f"NBA cannot scale the messages of {backbones[0].describe()}.")
         if needs_edges(backbones[0], self.width):
             through_node = store.tensors["node/in_degree"].long() * store.tensors["node/out_degree"]
             pairs = torch.segment_reduce(through_node.double(), "sum", lengths=store.num_nodes)

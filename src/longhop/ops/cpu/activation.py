@@ -1,7 +1,4 @@
-"""Batch norm, activation, dropout and residual in one pass.
-
-Dropout hashes each element's position, so the backward pass redraws the mask instead of storing it.
-"""
+"""Batch norm, activation, dropout and residual in one pass."""
 
 from collections.abc import Callable
 from functools import cache
@@ -15,11 +12,11 @@ from torch.autograd.function import once_differentiable
 
 from longhop.ops.cpu import functions
 from longhop.ops.cpu.batch_norm import MEAN, SCALE, finish_backward, fit_line, on_line
-from longhop.ops.cpu.buffers import add_to, new_result, read, write, zeros_per_thread
+from longhop.ops.cpu.buffers import add_to, flat_rows, new_result, read, write, zeros_per_thread
+from longhop.ops.cpu.dropout import Mask, draw_mask, kept
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import LANES, Vector, flat_rows, if_less, load_whole, noise
+from longhop.ops.cpu.simd import LANES, load_whole
 
-_Mask = tuple[int, int, float, float]  # two keys, the noise below which to drop, 1 / (1 − rate)
 _NO_LINE = array(None, dimensions=2)
 
 
@@ -42,7 +39,7 @@ class Activate(torch.autograd.Function):
             assert x.shape[1] == norm.num_features
             parameters = map(array, (weight, bias, norm.running_mean, norm.running_var))
             line = fit_line(values, *parameters, norm.momentum, norm.eps, from_batch, parts)
-        variant, mask = (activation, norm is not None, dropout > 0), _draw_mask(dropout)
+        variant, mask = (activation, norm is not None, dropout > 0), draw_mask(dropout)
         out = new_result(*x.shape)
         # The next layer keeps the result anyway, so where that gives the slope, x can go.
         is_bare = norm is None and dropout == 0 and residual is None
@@ -69,16 +66,6 @@ class Activate(torch.autograd.Function):
         return grad_x, grad_weight, grad_bias, grad_residual, None, None, None, None
 
 
-def _draw_mask(rate: float) -> _Mask:
-    first, second = torch.randint(2**32, (2,)).tolist() if rate else (0, 0)
-    return first, second, (rate - 0.5) * 2.0**32, 1 / (1 - rate)
-
-
-@inlined
-def _dropped(x: Vector, position: int, mask: _Mask) -> Vector:
-    return x * if_less(noise(position, mask[0], mask[1]), mask[2], 0, mask[3])
-
-
 @inlined
 def _stretches(rows: int, part: int, parts: int, normalise: bool) -> range:
     """Where each starts. Without a norm all channels are alike, and a part is one long row."""
@@ -91,7 +78,7 @@ def _forward_kernel(name: str, normalise: bool, drop: bool) -> Callable[..., Any
     code = functions.CODES[name]
 
     def forward(
-        x: Floats, line: Floats, mask: _Mask, residual: Floats, out: Floats, parts: int
+        x: Floats, line: Floats, mask: Mask, residual: Floats, out: Floats, parts: int
     ) -> None:
         rows, width = x.shape
         for part in prange(parts):
@@ -104,7 +91,7 @@ def _forward_kernel(name: str, normalise: bool, drop: bool) -> Callable[..., Any
                     y = read(source, 0, d)
                     y = functions.activation(code, on_line(y, line, d) if normalise else y)[0]
                     if drop:
-                        y = _dropped(y, top * width + d, mask)
+                        y *= kept(top * width + d, mask)
                     write(target, 0, d, y + read(added, 0, d) if len(residual) else y)
 
     return kernel(forward, name, normalise, drop)
@@ -117,7 +104,7 @@ def _backward_kernel(
     code = functions.CODES[name]
 
     def backward(
-        x: Floats, line: Floats, mask: _Mask, grad: Floats, out: Floats, parts: int
+        x: Floats, line: Floats, mask: Mask, grad: Floats, out: Floats, parts: int
     ) -> Floats:
         rows, width = x.shape
         sums = zeros_per_thread(parts, 2, width, np.float32)
@@ -136,7 +123,7 @@ def _backward_kernel(
                         slope = functions.activation(code, z)[1]
                     g = read(incoming, 0, d) * slope
                     if drop:
-                        g = _dropped(g, top * width + d, mask)
+                        g *= kept(top * width + d, mask)
                     if normalise:
                         add_to(own_sums, 0, d, g)
                         add_to(own_sums, 1, d, g * (y - load_whole(line, MEAN, d)))

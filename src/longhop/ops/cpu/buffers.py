@@ -10,8 +10,8 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 from torch import Tensor
 
-from longhop.ops.cpu.runtime import Floats, inlined
-from longhop.ops.cpu.simd import LANES, Vector, load, load_whole, prefetch, store
+from longhop.ops.cpu.runtime import Floats, inlined, view
+from longhop.ops.cpu.simd import LANES, Vector, load, load_whole, prefetch, store, stretch
 
 CACHE_LINE = 16  # floats
 _AHEAD = 1024  # floats; the processor's own prefetcher loses track of several interleaved rows
@@ -29,6 +29,18 @@ def new_result(*shape: int) -> Tensor:
     memory = np.empty(size + -size % step + CACHE_LINE, np.float32)
     start = -memory.ctypes.data // 4 % CACHE_LINE
     return torch.from_numpy(memory[start : start + size].reshape(shape))
+
+
+@view
+def flat_rows(matrix: Floats, top: int, end: int) -> Floats:
+    """matrix[top:end] as a single row."""
+    return stretch(matrix, top * matrix.shape[1], (end - top) * matrix.shape[1])
+
+
+@view
+def columns(matrix: Floats, row: int, left: int, count: int) -> Floats:
+    """matrix[row : row + 1, left : left + count]."""
+    return stretch(matrix, row * matrix.shape[1] + left, count)
 
 
 @inlined

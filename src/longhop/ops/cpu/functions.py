@@ -3,7 +3,7 @@
 from longhop.ops.cpu.runtime import inlined
 from longhop.ops.cpu.simd import Vector, if_less, low_bits_as_exponent, magnitude, splat
 
-_LOG2_E = 1.4426950408889634
+LOG2_E = 1.4426950408889634
 
 
 @inlined
@@ -20,7 +20,7 @@ def exp2(x: Vector) -> Vector:
 
 @inlined
 def sigmoid(x: Vector) -> Vector:
-    small = exp2(magnitude(x) * -_LOG2_E)
+    small = exp2(magnitude(x) * -LOG2_E)
     return if_less(x, 0, small, 1) / (1 + small)
 
 
@@ -40,7 +40,7 @@ def relu(x: Vector) -> tuple[Vector, Vector]:
 @inlined
 def gelu(x: Vector) -> tuple[Vector, Vector]:
     """x Φ(x), with Φ from Abramowitz and Stegun 26.2.17, whose error is below 7.5e-8."""
-    density = exp2(x * x * (-0.5 * _LOG2_E) - 1.3257480647361593)  # log₂ √(2π)
+    density = exp2(x * x * (-0.5 * LOG2_E) - 1.3257480647361593)  # log₂ √(2π)
     t = 1 / (1 + 0.2316419 * magnitude(x))
     series = 1.781477937 + t * (-1.821255978 + t * 1.330274429)
     tail = density * (t * (0.319381530 + t * (-0.356563782 + t * series)))

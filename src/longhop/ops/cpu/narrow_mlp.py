@@ -16,6 +16,7 @@ from longhop.ops.cpu import functions
 from longhop.ops.cpu.buffers import (
     CACHE_LINE,
     add_to,
+    flat_rows,
     new_result,
     padded,
     private_zeros,
@@ -23,7 +24,7 @@ from longhop.ops.cpu.buffers import (
 )
 from longhop.ops.cpu.linear import HAS_FMA, TILE, fetch, tile
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import LANES, flat_rows, load, load_whole, splat, store
+from longhop.ops.cpu.simd import LANES, load, load_whole, splat, store
 
 _WIDEST = 64
 _ROWS = 16 * TILE

@@ -16,6 +16,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False)  # no reference counting
+view = numba.njit(inline="always")  # for the helpers that return an array, which those cannot
 _CODE = code_digest(["ops/cpu"])[:8]
 
 

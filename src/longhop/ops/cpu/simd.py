@@ -95,6 +95,11 @@ def magnitude(_: Any, x: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, x: Any) -> Any:
+    return _VECTOR(x), _on_vectors(lambda b, x: _call(b, f"llvm.sqrt.v{LANES}f32", _FLOATS, x))
+
+
+@intrinsic
 def sum_lanes(_: Any, x: Any) -> Any:
     def emit(builder: Any, x: Any) -> Any:
         for step in (LANES >> k for k in range(1, LANES.bit_length())):
@@ -174,14 +179,12 @@ def _store_first(builder: Any, vector: Any, pointer: Any, count: Any) -> None:
 
 
 @intrinsic
-def flat_rows(_: Any, matrix: Any, top: Any, end: Any) -> Any:
-    """matrix[top:end] as a single row. `reshape` would count references, and check."""
+def stretch(_: Any, matrix: Any, start: Any, size: Any) -> Any:
+    """`size` elements from the flat index `start` as a row. Slicing would count references."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source, view = (context.make_array(matrix)(context, builder, v) for v in (values[0], None))
-        width = builder.extract_value(source.shape, 1)
-        size = builder.mul(builder.sub(values[2], values[1]), width)
-        data = builder.gep(source.data, [builder.mul(values[1], width)])
+        data, size = builder.gep(source.data, [values[1]]), values[2]
         shape, strides = [_I64(1), size], [builder.mul(size, _I64(4)), _I64(4)]
         context.populate_array(
             view, data=data, shape=shape, strides=strides, itemsize=_I64(4), meminfo=None

@@ -1,0 +1,3 @@
+# @package model
+# No attention
+attention: null

@@ -1,0 +1,3 @@
+# @package model
+# No message passing, for GPS
+backbone: null

@@ -1,0 +1,7 @@
+defaults:
+  - gps
+  - _self_
+
+num_layers: 6
+width: 76
+dropout: 0.1

@@ -1,0 +1,34 @@
+"""The local degree profile (Cai and Wang 2018)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from longhop.data.batch import Batch
+from longhop.data.encodings.base import Statistic
+from longhop.data.store import Store
+
+
+@dataclass(frozen=True)
+class DegreeProfile(Statistic):
+    """d_u = Σ_v A_uv, and the minimum, maximum, mean and standard deviation of d_v over u → v."""
+
+    def compute(self, store: Store) -> dict[str, Tensor]:
+        first_node = (store.num_nodes.cumsum(0) - store.num_nodes).repeat_interleave(
+            store.num_edges
+        )
+        u, v = (first_node + store.tensors[f"edge/{end}"] for end in ("sender", "receiver"))
+        zeros = torch.zeros(int(store.num_nodes.sum()), dtype=torch.float64)
+        degree = zeros.index_add(0, u, store.edge_weights().double())
+
+        def over_edges(values: Tensor, how: str) -> Tensor:
+            return zeros.scatter_reduce(0, u, values, how, include_self=False)
+
+        low, high, mean = (over_edges(degree[v], how) for how in ("amin", "amax", "mean"))
+        std = over_edges((degree[v] - mean[u]).square(), "mean").sqrt()
+        return {"node/degree_profile": torch.stack([degree, low, high, mean, std], dim=1).float()}
+
+    def read(self, batch: Batch) -> Tensor:
+        """[N, 5]."""
+        return batch.encodings["degree_profile"]

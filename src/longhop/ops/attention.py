@@ -1,0 +1,86 @@
+"""Softmax attention over the pairs that a pattern lists, and no others."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from longhop.ops.cpu import attention as cpu
+from longhop.ops.cpu.runtime import has_kernel
+from longhop.ops.memo import structural
+from longhop.ops.pattern import Pattern, offsets
+
+
+class PairBias(NamedTuple):
+    """Pair p's score is raised by table[codes[p], head]."""
+
+    table: Tensor  # [T, H]
+    codes: Tensor  # [P], uint8
+
+
+def attention(
+    qkv: Tensor, pattern: Pattern, heads: int, *, dropout: float = 0.0, bias: PairBias | None = None
+) -> Tensor:
+    """Σ_j dropout(softmax_j(q_i · k_j / √C + bias_ij)) v_j, for each head of C = D / H channels.
+
+    Shapes: qkv [N, 3 D], which holds q, k and v → [N, D].
+    """
+    table, codes = bias or (None, None)
+    if has_kernel(qkv, table):
+        return cpu.Attention.apply(qkv, table, codes, pattern, heads, dropout)
+    channels = qkv.shape[1] // (3 * heads)
+    x = F.pad(qkv.unflatten(1, (3, heads, channels)), (0, -channels % 8))  # for the fused kernels
+    buckets, order = _buckets(pattern, qkv.device)
+    results = []
+    for bucket in buckets:
+        q = x[bucket.query_rows, 0].transpose(1, 2)  # [B, H, queries, C]
+        k, v = x[bucket.key_rows, 1:].permute(2, 0, 3, 1, 4)
+        mask = bucket.is_key[:, None, None]
+        if table is not None and codes is not None:
+            added = F.embedding(codes[bucket.pairs()].long(), table.to(q.dtype))
+            mask = added.permute(0, 3, 1, 2).masked_fill(~mask, -torch.inf).contiguous()
+        out = F.scaled_dot_product_attention(q, k, v, mask, dropout, scale=channels**-0.5)
+        results.append(out[..., :channels].transpose(1, 2).flatten(2).flatten(0, 1))
+    return torch.cat(results).index_select(0, order)
+
+
+class _Bucket(NamedTuple):
+    """Blocks of like size, each padded by repeating its last query and its last key."""
+
+    query_rows: Tensor  # [B, queries]
+    key_rows: Tensor  # [B, keys]
+    is_key: Tensor  # [B, keys]
+    first_pairs: Tensor  # [B, keys], of each key
+
+    def pairs(self) -> Tensor:
+        return self.first_pairs[:, None] + (self.query_rows - self.query_rows[:, :1])[:, :, None]
+
+
+@structural
+def _buckets(pattern: Pattern, device: torch.device) -> tuple[list[_Bucket], Tensor]:
+    """The buckets, and where each row's result is among theirs."""
+    queries, keys = pattern.queries, pattern.keys
+    first_query, first_key, first_pair = map(offsets, (queries, keys, queries * keys))
+    buckets, order, done = [], torch.empty(int(first_query[-1]), dtype=torch.long), 0
+    for ids in _of_like_size(keys):
+        (query, is_query), (key, is_key) = _padded(queries[ids]), _padded(keys[ids])
+        rows = first_query[ids, None] + query
+        order[rows[is_query]] = done + is_query.flatten().nonzero()[:, 0]
+        done += rows.numel()
+        key_rows = pattern.key_rows[first_key[ids, None] + key]
+        parts = rows, key_rows, is_key, first_pair[ids, None] + key * queries[ids, None]
+        buckets.append(_Bucket(*(part.to(device, non_blocking=True) for part in parts)))
+    return buckets, order.to(device, non_blocking=True)
+
+
+def _of_like_size(sizes: Tensor) -> Iterator[Tensor]:
+    """Groups whose sizes are within a factor of √2. Below 32 a call costs more than its padding."""
+    level = (2 * sizes.clamp(min=32).log2()).ceil()
+    return ((level == value).nonzero()[:, 0] for value in level.unique())
+
+
+def _padded(counts: Tensor) -> tuple[Tensor, Tensor]:
+    position = torch.arange(int(counts.max()))
+    return torch.minimum(position, counts[:, None] - 1), position < counts[:, None]
