@@ -8,9 +8,9 @@ from torch.distributions import Normal, Poisson
 from torch_geometric.data import Data
 
 from longhop.data.schema import Schema
+from plain_pyg.gps import make_layer
 from plain_pyg.inputs import Config
 from plain_pyg.layers import Head
-from plain_pyg.gps import make_layer
 from plain_pyg.network import make_input, plain_loss
 
 

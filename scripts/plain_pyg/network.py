@@ -6,9 +6,9 @@ from torch_geometric import nn as gnn
 from torch_geometric.data import Data
 
 from longhop.data.schema import Schema
+from plain_pyg.gps import make_layer
 from plain_pyg.inputs import Config, NodeInput
 from plain_pyg.layers import Head
-from plain_pyg.gps import make_layer
 from plain_pyg.nba import EdgeInput, is_nba
 
 

@@ -21,6 +21,8 @@ VARIANTS = [
     "model=gat model.backbone.heads=3 model.backbone.negative_slope=0.1",
     "model=sage model.layout=pre_norm model.norm=layer model.head.norm=layer",
     "model=plain model/backbone=pyg",
+    "model=pna",
+    "model=pna model.backbone.aggregators=[sum,max] model.backbone.scalers=[attenuation]",
 ]
 
 

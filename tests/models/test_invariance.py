@@ -23,7 +23,14 @@ def case(model_choice, level, features):
     """Samples, their store with every encoding, and a model whose norms have seen them."""
     samples = samples_of(AWKWARD.values(), level, features)
     store = store_of(samples, level)
-    config = compose(*model_choice.split(), f"encoding=[{','.join(ENCODINGS)}]")
+    has_messages = "backbone=none" not in model_choice
+    names = [name for name in ENCODINGS if has_messages or name != "eigenvector_distance"]
+    config = compose(
+        *model_choice.split(),
+        "model.num_layers=3",
+        "model.width=128",
+        f"encoding=[{','.join(names)}]",
+    )
     model = Experiment(config).model(store.schema)
     store = with_statistics(
         store, [m.statistic for m in model.modules() if isinstance(m, Encoding)]

@@ -6,6 +6,8 @@ PUBLISHED = {
     "peptides_func/gin": (490_966, 0),
     "peptides_func/gatedgcn": (492_521, 2 * 95),  # the last layer's edge norm
     "peptides_func/gcn_plus": (507_351, 0),
+    "peptides_func/gps": (479_234, 2 * 76),
+    "zinc/gps": (423_717, 0),
 }
 
 

@@ -143,3 +143,56 @@ def test_a_filter_multiplies_messages_but_neither_roots_nor_normalisers(dtype, c
 
     inputs = torch.rand(case[0], width), torch.randn(case[0], 4, width)
     assert_same_function(filtered, formula, *inputs, torch.randn(len(senders), width), dtype=dtype)
+
+
+@on_all_graphs
+def test_a_scale_multiplies_each_edges_message(dtype, case, width):
+    graph, senders, receivers = incidence(case)
+    factors = torch.rand(4, case[0]).double()
+    sender, receiver, root, loop = factors[:, :, None]
+
+    def scaled(scale, gate, x, e):
+        view, h = graph.scaled(scale).filtered(gate), x[:, 0]
+        return (
+            view.sum_neighbours(h, Scales(*factors.to(dtype))),
+            view.sum_messages(e),
+            view.sum_weights(e),
+            view.sum_relu_messages(h, e),
+            view.sum_gated_messages(x, e)[0],
+            view.sum_weighted(h, e[:, :1], h[:, :1]),
+        )
+
+    def formula(scale, gate, x, e):
+        def total(messages):
+            return receivers.T @ (scale * (senders @ gate) * messages)
+
+        h, weights = x[:, 0], (receivers @ x[:, 2] + senders @ x[:, 3] + e).sigmoid()
+        return (
+            root * h + loop * gate * h + receiver * total(senders @ (sender * h)),
+            total(e),
+            receivers.T @ e,
+            total((senders @ h + e).relu()),
+            h + total(weights * (senders @ x[:, 1])) / (receivers.T @ weights + 1e-6),
+            h[:, :1] * gate * h + total(e[:, :1] * (senders @ h)),
+        )
+
+    inputs = torch.rand(len(senders), 1), torch.rand(case[0], width), torch.randn(case[0], 4, width)
+    assert_same_function(scaled, formula, *inputs, torch.randn(len(senders), width), dtype=dtype)
+
+
+@on_all_graphs
+def test_summarise_messages_with_ties(dtype, case, width):
+    graph = incidence(case)[0]
+
+    def summary(own):
+        if len(own) < 2:
+            return torch.stack([own.sum(dim=0)] * 3 + [0 * own.sum(dim=0)])
+        varies = own.amax(dim=0) > own.amin(dim=0)
+        std = (own.var(dim=0, correction=0) + ~varies).sqrt() * varies
+        return torch.stack([own.mean(dim=0), own.amin(dim=0), own.amax(dim=0), std])
+
+    assert_same_function(
+        graph.summarise_messages,
+        lambda m: torch.stack([summary(own) for own in m.split(graph.in_degree.tolist())]),
+        torch.randn(len(graph.sender), width).round(), dtype=dtype,
+    )  # fmt: skip

@@ -42,8 +42,8 @@ SMOOTH = {"none": lambda x: x, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
 
 @given(
     rows=st.integers(384, 700),
-    widths=st.lists(st.integers(6, 64), min_size=1, max_size=3),
-    outputs=st.integers(1, 64),
+    widths=st.lists(st.integers(1, 100), min_size=1, max_size=3),
+    outputs=st.integers(1, 100),
     names=st.permutations(list(SMOOTH)),
 )
 def test_narrow_mlp_at_any_shape(rows, widths, outputs, names):

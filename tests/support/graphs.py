@@ -1,5 +1,6 @@
 """Awkward graphs, fixed and drawn."""
 
+import networkx as nx
 import numpy as np
 import torch
 from hypothesis import strategies as st
@@ -31,6 +32,11 @@ def multigraphs(draw, max_nodes=12):
     size = draw(st.integers(1, max_nodes))
     node = st.integers(0, size - 1)
     return size, _edges(*draw(st.lists(st.tuples(node, node), max_size=3 * size)))
+
+
+def case_of(graph):
+    """A networkx graph, with each edge in both directions."""
+    return len(graph), _edges(*nx.DiGraph(nx.convert_node_labels_to_integers(graph)).edges)
 
 
 def adjacency(size, edge_index):

@@ -15,7 +15,8 @@ from longhop.training.experiment import Experiment
 from longhop.training.run import Run
 
 # Found from the config tree, so that a new option is tested without being named here.
-BACKBONES = list(options("model/backbone"))
+ATTENTIONS = list(options("model/attention"))
+BACKBONES = [name for name in options("model/backbone") if name != "none"]
 DATASETS = list(options("dataset"))
 ENCODINGS = list(options("encoding"))
 PRESETS = list(options("experiment"))
@@ -24,7 +25,10 @@ MODELS = [
     for model in options("model")
     for backbone in ([model] if model in BACKBONES else BACKBONES)
     if model != "plain"
-] + [f"model=amp model.block=nba model/backbone={backbone}" for backbone in BACKBONES]
+]
+MODELS += [f"model=amp model.block=nba model/backbone={backbone}" for backbone in BACKBONES]
+MODELS += [f"model=gps model/backbone=none model/attention={a}" for a in ATTENTIONS if a != "none"]
+MODELS += ["model=gps model/attention=none", "model=amp model.block=gps"]
 
 
 def compose(*overrides):

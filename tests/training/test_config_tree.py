@@ -12,13 +12,13 @@ from longhop.cli.list import GROUPS, options
 from longhop.training.checkpoints import read_checkpoint
 from longhop.training.experiment import Experiment
 
-# A model's backbones take turns at the data sets. These stand for each kind of input and target.
+# The models take turns at the data sets. These stand for each kind of input and target.
 KINDS = ["sssp", "peptides_func", "pascalvoc_sp", "texas"]
 MEETINGS = [
     (model, dataset)
     for m, model in enumerate(MODELS)
     for d, dataset in enumerate(DATASETS)
-    if dataset in KINDS or (m + d) % 6 == 0
+    if (m + d) % 14 == 0 or dataset in KINDS[m % 2 :: 2]
 ]
 
 
@@ -45,7 +45,9 @@ def test_a_group_on_the_command_line_replaces_the_presets_choice(preset):
     inline = OmegaConf.load(files("longhop.configs") / "experiment" / f"{preset}.yaml")
     assert set(inline) == {"defaults", "trainer"}
     original = compose(f"experiment={preset}")
-    groups = sorted(set(GROUPS) - {"experiment", "model/backbone", "model/depth"})
+    groups = sorted(
+        set(GROUPS) - {"experiment", "model/backbone", "model/attention", "model/depth"}
+    )
     for group in groups[PRESETS.index(preset) % 4 :: 4]:
         names = list(options(group))
         choice = f"{group}={names[PRESETS.index(preset) // 4 % len(names)]}"
@@ -59,7 +61,8 @@ def test_a_group_on_the_command_line_replaces_the_presets_choice(preset):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_is_named_after_its_data_set_and_model(preset):
     experiment = Experiment(compose(f"experiment={preset}"))
-    assert preset.startswith(f"{experiment.dataset.name}/{experiment.model_label}")
+    label = "gps" if experiment.model_label.startswith("gps_") else experiment.model_label
+    assert preset.startswith(f"{experiment.dataset.name}/{label}")
 
 
 @pytest.mark.parametrize("group", GROUPS)

@@ -1,11 +1,14 @@
 """Memory settings for training on CPU. They hold for the process, so only commands make them."""
 
 import ctypes
+import gc
+import mmap
 import os
 import platform
 from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_SMALL_TENSORS = 2**28  # bytes of address space
 
 
 def use_huge_pages() -> None:
@@ -20,3 +23,14 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
+        # torch asks for huge pages only for large tensors. Small ones will land in this block.
+        libc.malloc.restype = ctypes.c_void_p
+        if block := libc.malloc(_SMALL_TENSORS):
+            first_page = ctypes.c_void_p(block - block % mmap.PAGESIZE)
+            libc.madvise(first_page, ctypes.c_size_t(_SMALL_TENSORS), mmap.MADV_HUGEPAGE)
+            libc.free(ctypes.c_void_p(block))
+
+
+def exempt_from_collection() -> None:
+    """The libraries' objects live for ever, and Python would keep searching them for cycles."""
+    gc.freeze()

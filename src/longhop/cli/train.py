@@ -10,7 +10,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from longhop import signals
-from longhop.cli.allocator import keep_freed_memory, use_huge_pages
+from longhop.cli.allocator import exempt_from_collection, keep_freed_memory, use_huge_pages
 from longhop.cli.hydra_app import run_jobs, sets_name
 from longhop.errors import CodeChangedError, UserError
 
@@ -71,6 +71,7 @@ def _train(config: dict[str, Any]) -> float | None:
     if run.trainer.world_size > 1 and _in_sweep():
         raise UserError("A sweep trains on one device. Leave out -m, or set trainer.devices=1.")
     keep_freed_memory()
+    exempt_from_collection()
     try:
         run.complete(_draw)
     except torch.OutOfMemoryError as error:

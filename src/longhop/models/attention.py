@@ -1,6 +1,7 @@
 """Attention between the nodes of each graph. Configs name these classes by this path."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import torch
@@ -12,7 +13,7 @@ from longhop.arguments import NonNegativeInt, PositiveInt, Rate
 from longhop.data.store import Store
 from longhop.errors import UserError
 from longhop.models.layers import Linear
-from longhop.ops import Graph
+from longhop.ops import Graph, Rows
 
 
 class Attention(nn.Module, ABC):
@@ -31,10 +32,14 @@ class Attention(nn.Module, ABC):
         nn.init.zeros_(self.out.bias)
 
     def forward(self, h: Tensor, graph: Graph) -> Tensor:
-        return self.out(self.mix(self.qkv(h), graph, self.dropout if self.training else 0.0))
+        return ops.evaluate(self.after(h, graph))
+
+    def after(self, h: Rows, graph: Graph) -> Rows:
+        dropout = self.dropout if self.training else 0.0
+        return self.out.after(self.mix(self.qkv.after(h), graph, dropout))
 
     @abstractmethod
-    def mix(self, qkv: Tensor, graph: Graph, dropout: float) -> Tensor:
+    def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
         """Shapes: [N, 3 D] → [N, D]."""
 
     def check(self, store: Store) -> None:
@@ -51,8 +56,8 @@ class Transformer(Attention):
 
     max_nodes = 50_000
 
-    def mix(self, qkv: Tensor, graph: Graph, dropout: float) -> Tensor:
-        return ops.attention(qkv, graph.all_pairs(), self.heads, dropout=dropout)
+    def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
+        return ops.then_attention(qkv, graph.all_pairs(), self.heads, dropout=dropout)
 
 
 class DistanceBiased(Attention):
@@ -70,9 +75,9 @@ class DistanceBiased(Attention):
         self.max_distance = max_distance
         self.bias = nn.Parameter(torch.zeros(max_distance + 2, self.heads))
 
-    def mix(self, qkv: Tensor, graph: Graph, dropout: float) -> Tensor:
+    def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
         bias = ops.PairBias(self.bias, ops.hop_distances(graph, self.max_distance))
-        return ops.attention(qkv, graph.all_pairs(), self.heads, dropout=dropout, bias=bias)
+        return ops.then_attention(qkv, graph.all_pairs(), self.heads, dropout=dropout, bias=bias)
 
 
 class BigBird(Attention):
@@ -93,9 +98,9 @@ class BigBird(Attention):
         self.block_size, self.random_blocks = block_size, random_blocks
         self.seed = int(torch.randint(2**31, ()))
 
-    def mix(self, qkv: Tensor, graph: Graph, dropout: float) -> Tensor:
+    def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
         pattern = ops.Pattern.bigbird(graph.sizes, self.block_size, self.random_blocks, self.seed)
-        return ops.attention(qkv, pattern, self.heads, dropout=dropout)
+        return ops.then_attention(qkv, pattern, self.heads, dropout=dropout)
 
     def get_extra_state(self) -> Tensor:
         return torch.tensor(self.seed)
@@ -118,6 +123,8 @@ class Performer(Attention):
         lengths = torch.randn(features, channels).norm(dim=1, keepdim=True)
         self.register_buffer("directions", lengths * units)
 
-    def mix(self, qkv: Tensor, graph: Graph, dropout: float) -> Tensor:
-        mixed = ops.linear_attention(qkv, graph, self.heads, self.directions)
-        return ops.activate(mixed, dropout=dropout)
+    def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
+        attend = partial(
+            ops.linear_attention, graph=graph, heads=self.heads, directions=self.directions
+        )
+        return ops.then_activate(ops.then_call(qkv, attend), dropout=dropout)

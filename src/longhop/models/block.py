@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from longhop.data.store import Store
 from longhop.models.backbones import Backbone
 from longhop.models.layers import MLP, Activate, Linear, Norm
-from longhop.ops import Activation, Graph
+from longhop.ops import Activation, Graph, Rows, evaluate
 
 Layout = Literal["norm_act", "act_norm", "pre_norm"]
 
@@ -17,9 +17,14 @@ Layout = Literal["norm_act", "act_norm", "pre_norm"]
 class Layer(nn.Module, ABC):
     """What a model stacks. Built as `Layer(backbone, **options)`."""
 
-    @abstractmethod
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
         """Shapes: h [N, D], e [E, D]."""
+        x, e = self.after(h, e, graph)
+        return evaluate(x), e
+
+    @abstractmethod
+    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        """`forward`, with the new h pending."""
 
     @abstractmethod
     def set_last(self, last: bool) -> None:
@@ -45,9 +50,9 @@ class FeedForward(nn.Module):
         self.drop = Activate(width, dropout=dropout)
         self.norm_after = Activate(width, norm="batch")
 
-    def forward(self, h: Tensor) -> Tensor:
-        h = self.norm_before(h)
-        return self.norm_after(self.drop(self.mlp(h), residual=h))
+    def after(self, h: Rows) -> Rows:
+        h = self.norm_before.after(h)
+        return self.norm_after.after(self.drop.after(self.mlp.after(h), residual=h))
 
 
 class Block(Layer):
@@ -79,14 +84,14 @@ class Block(Layer):
         self.before = Activate(width, norm=norm) if layout == "pre_norm" else None
         self.backbone = backbone
         self.residual = residual
-        self.after: nn.Module | None = None
+        self.between: Activate | MLP | None = None
         if layout == "norm_act":
             self.activate_nodes = activate()
         elif layout == "act_norm":
-            self.after = Activate(width, activation=activation)
+            self.between = Activate(width, activation=activation)
             self.activate_nodes = activate(activation="none")
         else:
-            self.after = nn.Sequential(activate(norm="none"), Linear(width, width))
+            self.between = MLP(activate(norm="none"), Linear(width, width))
             self.activate_nodes = Activate(width, dropout=dropout)
         self.activate_edges = activate() if backbone.updates_edges and not last else None
         self.last = last
@@ -99,13 +104,10 @@ class Block(Layer):
         if self.activate_edges is not None:
             self.activate_edges.requires_grad_(not last)
 
-    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
-        if self.backbone.ends_in_mlp and self.after is None and not self.residual:
-            h, new_e = self.backbone(h, e, graph, then=[self.activate_nodes])
-        else:
-            new_h, new_e = self.backbone(h if self.before is None else self.before(h), e, graph)
-            new_h = new_h if self.after is None else self.after(new_h)
-            h = self.activate_nodes(new_h, residual=h if self.residual else None)
+    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        x, new_e = self.backbone.after(h if self.before is None else self.before(h), e, graph)
+        x = x if self.between is None else self.between.after(x)
+        x = self.activate_nodes.after(x, residual=h if self.residual else None)
         if self.activate_edges is not None and not self.last:
             e = self.activate_edges(new_e, residual=e if self.residual else None)
-        return h if self.feed_forward is None else self.feed_forward(h), e
+        return x if self.feed_forward is None else self.feed_forward.after(x), e

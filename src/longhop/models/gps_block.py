@@ -10,7 +10,7 @@ from longhop.models.attention import Attention
 from longhop.models.backbones import Backbone
 from longhop.models.block import Block, Layer, Layout, feed_forward_mlp
 from longhop.models.layers import Activate, Norm
-from longhop.ops import Activation, Graph
+from longhop.ops import Activation, Graph, Rows
 
 
 class GPSBlock(Layer):
@@ -71,11 +71,13 @@ class GPSBlock(Layer):
         if self.attention is not None:
             self.attention.check(store)
 
-    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
-        m = None
+    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        m: Rows | None = None
         if self.local is not None and self.local_norm is not None:
-            m, e = self.local(h, e, graph)
-            m = self.local_norm(m)
+            m, e = self.local.after(h, e, graph)
+            m = self.local_norm.after(m)
         if self.attention is not None and self.global_norm is not None:
-            m = self.global_norm(self.drop(self.attention(h, graph), residual=h), residual=m)
-        return self.norm(self.drop(self.mlp(m), residual=m)), e
+            attended = self.drop.after(self.attention.after(h, graph), residual=h)
+            m = self.global_norm.after(attended, residual=m)
+        assert m is not None
+        return self.norm.after(self.drop.after(self.mlp.after(m), residual=m)), e

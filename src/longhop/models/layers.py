@@ -1,12 +1,11 @@
-"""The ops as modules."""
+"""The ops as modules. `after(x)` is a module's result as something `ops.Pending`."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from torch import Tensor, nn
 
 from longhop import ops
-from longhop.ops import Activation
+from longhop.ops import Activation, Rows
 
 Norm = Literal["none", "batch", "layer"]
 
@@ -16,6 +15,9 @@ class Linear(nn.Linear):
 
     def forward(self, x: Tensor) -> Tensor:
         return ops.linear(x, self.weight, self.bias)
+
+    def after(self, x: Rows) -> Rows:
+        return ops.then_linear(x, self.weight, self.bias)
 
 
 class Activate(nn.Module):
@@ -35,32 +37,27 @@ class Activate(nn.Module):
         self.activation, self.dropout = activation, dropout
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
+        return ops.evaluate(self.after(x, residual))
+
+    def after(self, x: Rows, residual: Rows | None = None) -> Rows:
         if self.layer_norm is not None:
-            x = self.layer_norm(x)
+            x = ops.then_call(x, self.layer_norm)
         rate = self.dropout if self.training else 0.0
-        return ops.activate(
+        return ops.then_activate(
             x, self.activation, norm=self.batch_norm, dropout=rate, residual=residual
         )
-
-    @property
-    def is_only_an_activation(self) -> bool:
-        drops = self.training and self.dropout > 0
-        return self.batch_norm is None and self.layer_norm is None and not drops
 
     def extra_repr(self) -> str:
         return f"activation={self.activation}, dropout={self.dropout}"
 
 
 class MLP(nn.Sequential):
-    """`Linear` and `Activate` modules in turn. Those with no norm or dropout between run as one."""
+    """`Linear` and `Activate` modules in turn."""
 
-    def forward(self, x: Tensor, then: Sequence[Activate] = ()) -> Tensor:
-        layers: list[tuple[Tensor, Tensor | None, Activation]] = []
-        for module in *self, *then:
-            if isinstance(module, Linear):
-                layers.append((module.weight, module.bias, "none"))
-            elif layers and layers[-1][2] == "none" and module.is_only_an_activation:
-                layers[-1] = *layers[-1][:2], module.activation
-            else:
-                x, layers = module(ops.mlp(x, layers) if layers else x), []
-        return ops.mlp(x, layers) if layers else x
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.evaluate(self.after(x))
+
+    def after(self, x: Rows) -> Rows:
+        for module in self:
+            x = module.after(x)  # type: ignore[operator]
+        return x

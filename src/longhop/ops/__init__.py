@@ -15,6 +15,15 @@ from longhop.ops.linear import linear, mlp
 from longhop.ops.linear_attention import linear_attention
 from longhop.ops.norms import squared_norms
 from longhop.ops.pattern import Pattern, expand, offsets
+from longhop.ops.pending import (
+    Rows,
+    evaluate,
+    then_activate,
+    then_attention,
+    then_call,
+    then_linear,
+    then_relu_sum,
+)
 from longhop.ops.rows import gather, lookup, scatter_max, scatter_sum
 
 __all__ = [
@@ -24,9 +33,11 @@ __all__ = [
     "LineGraph",
     "PairBias",
     "Pattern",
+    "Rows",
     "Scales",
     "activate",
     "attention",
+    "evaluate",
     "expand",
     "gather",
     "hop_distances",
@@ -38,4 +49,9 @@ __all__ = [
     "scatter_max",
     "scatter_sum",
     "squared_norms",
+    "then_activate",
+    "then_attention",
+    "then_call",
+    "then_linear",
+    "then_relu_sum",
 ]

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from longhop.ops.cpu import activation as cpu
+from longhop.ops.cpu import chain
 from longhop.ops.cpu.runtime import has_kernel
 
 Activation = Literal["none", "relu", "gelu", "tanh", "sigmoid"]
@@ -33,14 +34,13 @@ def activate(
 
     Fewer than two rows have no variance, so they are normalised by the running statistics.
     """
-    from_batch = norm is not None and norm.training and len(x) > 1
     has_work = norm is not None or activation != "none" or dropout > 0
     if has_work and has_kernel(x, residual):
-        weight, bias = (None, None) if norm is None else (norm.weight, norm.bias)
-        return cpu.Activate.apply(x, weight, bias, residual, norm, from_batch, activation, dropout)
+        step = cpu.Activate(activation, norm, dropout)
+        return chain.run(step, x, residual, *cpu.parameters_of(norm))
     if norm is not None:
         assert norm.momentum is not None
-        statistics = norm.running_mean, norm.running_var
+        statistics, from_batch = (norm.running_mean, norm.running_var), norm.training and len(x) > 1
         x = F.batch_norm(
             x, *statistics, norm.weight, norm.bias, from_batch, norm.momentum, norm.eps
         )

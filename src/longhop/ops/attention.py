@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from longhop.ops.cpu import attention as cpu
+from longhop.ops.cpu import chain
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
 from longhop.ops.pattern import Pattern, offsets
@@ -29,7 +30,7 @@ def attention(
     """
     table, codes = bias or (None, None)
     if has_kernel(qkv, table):
-        return cpu.Attention.apply(qkv, table, codes, pattern, heads, dropout)
+        return chain.run(cpu.Attention(pattern, heads, dropout, codes), qkv, None, table)
     channels = qkv.shape[1] // (3 * heads)
     x = F.pad(qkv.unflatten(1, (3, heads, channels)), (0, -channels % 8))  # for the fused kernels
     buckets, order = _buckets(pattern, qkv.device)

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
-from longhop.ops.cpu import filtered_sum, gated_sum, neighbour_sum, relu_sum, summary, weighted_sum
+from longhop.ops.cpu import (
+    chain,
+    filtered_sum,
+    gated_sum,
+    neighbour_sum,
+    relu_sum,
+    summary,
+    weighted_sum,
+)
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
 from longhop.ops.pattern import Pattern
@@ -213,13 +221,18 @@ class Graph:
 
     def sum_relu_messages(self, x: Tensor, e: Tensor, root: float = 0.0) -> Tensor:
         """root · x_v + Σ g_u ⊙ relu(x_u + e_uv). Shapes: x [N, D], e [E, D] → [N, D]."""
-        if self.edge_scale is None and has_kernel(x, e, self.gate):
-            factors = factors_of(e)
-            table, row = factors[:2] if factors and factors.rest is None else (e, None)
-            structure = *self.adjacency(), self.by_sender
-            return relu_sum.ReluSum.apply(x, table, self.gate, row, root, *structure)
+        if has_kernel(x) and (found := self.relu_sum_step(e, root)):
+            return chain.run(found[0], x, None, *found[1])
         out = self.sum_messages(torch.relu(self.at_senders(x) + e))
         return out + root * x if root else out
+
+    def relu_sum_step(self, e: Tensor, root: float) -> tuple[chain.Step, chain.Tensors] | None:
+        """The kernel of `sum_relu_messages` and its parameters, if it takes these."""
+        if self.edge_scale is not None or not has_kernel(e, self.gate):
+            return None
+        factors = factors_of(e)
+        table, row = factors[:2] if factors and factors.rest is None else (e, None)
+        return relu_sum.ReluSum(row, root, *self.adjacency(), self.by_sender), [table, self.gate]
 
     def sum_gated_messages(self, x: Tensor, e: Tensor) -> tuple[Tensor, Tensor]:
         """a_v + Σ σ(s_uv) ⊙ g_u ⊙ b_u / (Σ σ(s_uv) + 1e-6), and s_uv = p_v + q_u + e_uv.

@@ -6,10 +6,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from longhop.ops.activation import Activation, activate
+from longhop.ops.cpu import chain, narrow_mlp
 from longhop.ops.cpu import linear as cpu
-from longhop.ops.cpu import narrow_mlp
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.rows import factors_of, gather
+
+Layer = tuple[Tensor, Tensor | None, Activation]
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -26,18 +28,18 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return cpu.Linear.apply(rest, weight, table, index)
         return gather(table, index) + F.linear(rest, weight)
     if narrow_mlp.pays_off(x, [weight], ["none"]):
-        return narrow_mlp.NarrowMLP.apply(x, ["none"], weight, bias)
+        return chain.run(narrow_mlp.NarrowMLP(["none"]), x, None, weight, bias)
     if cpu.pays_off(x, weight):
         return cpu.Linear.apply(x, weight, bias, None)
     return F.linear(x, weight, bias)
 
 
-def mlp(x: Tensor, layers: Sequence[tuple[Tensor, Tensor | None, Activation]]) -> Tensor:
+def mlp(x: Tensor, layers: Sequence[Layer]) -> Tensor:
     """x ← activation(x Wᵀ + b) for each (W, b, activation) in turn. Shapes: [N, D] → [N, D']."""
     weights, _, activations = zip(*layers, strict=True)
     if has_kernel(x, *weights) and narrow_mlp.pays_off(x, weights, activations):
         parameters = (parameter for layer in layers for parameter in layer[:2])
-        return narrow_mlp.NarrowMLP.apply(x, activations, *parameters)
+        return chain.run(narrow_mlp.NarrowMLP(activations), x, None, *parameters)
     for weight, bias, activation in layers:
         x = activate(linear(x, weight, bias), activation)
     return x

@@ -20,6 +20,7 @@ from longhop.data.store import Store
 from longhop.errors import UserError
 from longhop.run_folder import FORMAT_VERSION
 from longhop.tasks.outcome import Outcome
+from longhop.training.clipping import clip_gradients
 from longhop.training.data_module import GraphData
 from longhop.training.experiment import Experiment
 from longhop.training.history import History
@@ -56,8 +57,7 @@ class Learner(LightningModule):
 
     def configure_gradient_clipping(self, optimizer: Optimizer, *_: Any, **__: Any) -> None:
         if limit := self.experiment.trainer.gradient_clip_val:
-            parameters = [p for group in optimizer.param_groups for p in group["params"]]
-            torch.nn.utils.clip_grad_norm_(parameters, limit, foreach=True)
+            clip_gradients(optimizer, limit)
 
     def on_train_start(self) -> None:
         signals.reclaim()

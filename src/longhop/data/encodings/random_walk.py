@@ -45,7 +45,7 @@ class ReturnProbabilities(Statistic):
             sample = [
                 large.walks(block).graph for block in large.blocks[:: len(large.blocks) // 5 + 1]
             ]
-            mean_size = np.mean([graph.num_nodes + len(graph.sender) for graph in sample])
+            mean_size = sum(graph.num_nodes + len(graph.sender) for graph in sample) / len(sample)
             if (operations := self.steps * walks[number] * mean_size) > _MAX_OPERATIONS:
                 raise UserError(
                     f"Random walks of {self.steps} steps spread over so much of a graph of "

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from torch import Tensor, nn
 
 from longhop.data.schema import Schema
-from longhop.ops import Graph
+from longhop.ops import Graph, Rows
 
 
 class Backbone(nn.Module, ABC):
@@ -13,7 +13,6 @@ class Backbone(nn.Module, ABC):
 
     reads_edges = False  # if so, e is the edges' embedding, or a learned constant for want of one
     updates_edges = False
-    ends_in_mlp = False  # if so, it takes `then`: further modules for that MLP to run with its own
     edge_tensors = 1  # how many [E, D] a layer keeps for its backward pass, to foresee its memory
 
     def adapt(self, schema: Schema) -> None:
@@ -26,3 +25,7 @@ class Backbone(nn.Module, ABC):
     @abstractmethod
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
         """The new h [N, D] and, if it updates edges, the new e [E, D]."""
+
+    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        """`forward`, but the last maps may be left pending, to run with the rest of the block."""
+        return self(h, e, graph)

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Literal
 
 import torch
@@ -7,7 +6,7 @@ from torch import Tensor, nn
 from longhop.arguments import Rate
 from longhop.models.backbones.base import Backbone
 from longhop.models.layers import MLP, Activate, Linear
-from longhop.ops import Activation, Graph, Scales
+from longhop.ops import Activation, Graph, Rows, Scales, evaluate, then_activate, then_relu_sum
 
 
 class GIN(Backbone):
@@ -17,7 +16,6 @@ class GIN(Backbone):
     are relu(h_u + e_uv). Shapes: h [N, D], e [E, D].
     """
 
-    ends_in_mlp = True
     edge_tensors = 0
 
     def __init__(
@@ -41,14 +39,15 @@ class GIN(Backbone):
             self.mlp.append(Activate(width, activation=activation, dropout=dropout))
             self.mlp.append(Linear(width, width))
 
-    def forward(
-        self, h: Tensor, e: Tensor | None, graph: Graph, then: Sequence[Activate] = ()
-    ) -> tuple[Tensor, None]:
+    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
+        return evaluate(self.after(h, e, graph)[0]), None
+
+    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, None]:
         if self.reads_edges:
             assert e is not None
-            x = graph.sum_relu_messages(h, e, self.root)
+            x: Rows = then_relu_sum(h, graph, e, self.root)
         else:
             x = graph.sum_neighbours(h, Scales(root=h.new_full((len(h),), self.root)))
         if self.learned_epsilon is not None:
-            x = x + self.learned_epsilon * h
-        return self.mlp(x, then), None
+            x = then_activate(x, residual=self.learned_epsilon * h)
+        return self.mlp.after(x), None

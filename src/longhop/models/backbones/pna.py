@@ -13,7 +13,7 @@ from longhop.ops import Graph
 Aggregator = Literal["mean", "min", "max", "std", "sum"]
 Scaler = Literal["identity", "amplification", "attenuation"]
 
-_SUMMARY = "mean", "min", "max", "std"
+_SUMMARY: tuple[Aggregator, ...] = "mean", "min", "max", "std"
 
 
 class PNA(Backbone):

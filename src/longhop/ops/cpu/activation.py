@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numba import prange
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from longhop.ops.cpu import functions
 from longhop.ops.cpu.batch_norm import MEAN, SCALE, finish_backward, fit_line, on_line
 from longhop.ops.cpu.buffers import add_to, flat_rows, new_result, read, write, zeros_per_thread
+from longhop.ops.cpu.chain import Tensors
 from longhop.ops.cpu.dropout import Mask, draw_mask, kept
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, load_whole
@@ -20,50 +20,47 @@ from longhop.ops.cpu.simd import LANES, load_whole
 _NO_LINE = array(None, dimensions=2)
 
 
-class Activate(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        x: Tensor,
-        weight: Tensor | None,
-        bias: Tensor | None,
-        residual: Tensor | None,
-        norm: nn.BatchNorm1d | None,
-        from_batch: bool,
-        activation: str,
-        dropout: float,
-    ) -> Tensor:
-        assert residual is None or residual.shape == x.shape
-        values, parts, line = array(x), threads(), _NO_LINE
-        if norm is not None:
-            assert x.shape[1] == norm.num_features
-            parameters = map(array, (weight, bias, norm.running_mean, norm.running_var))
-            line = fit_line(values, *parameters, norm.momentum, norm.eps, from_batch, parts)
-        variant, mask = (activation, norm is not None, dropout > 0), draw_mask(dropout)
-        out = new_result(*x.shape)
-        # The next layer keeps the result anyway, so where that gives the slope, x can go.
-        is_bare = norm is None and dropout == 0 and residual is None
-        from_value = is_bare and activation in functions.SLOPE_FOLLOWS_VALUE
-        ctx.constants = (*variant, from_value), line, mask, from_batch
-        if norm is not None or activation != "none":  # dropout alone has no need of either
-            ctx.save_for_backward(out if from_value else x)
-        _forward_kernel(*variant)(values, line, mask, array(residual, 2), out.numpy(), parts)
-        return out
+def parameters_of(norm: nn.BatchNorm1d | None) -> Tensors:
+    return [] if norm is None else [norm.weight, norm.bias]
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        variant, line, mask, from_batch = ctx.constants
-        incoming, saved = array(grad), ctx.saved_tensors
+
+class Activate:
+    """A `Step` whose parameters are those of the norm."""
+
+    def __init__(self, activation: str, norm: nn.BatchNorm1d | None, dropout: float) -> None:
+        self.variant, self.norm = (activation, norm is not None, dropout > 0), norm
+        self.mask, self.line = draw_mask(dropout), _NO_LINE
+
+    def forward(
+        self, x: Tensor, residual: Tensor | None, parameters: Tensors
+    ) -> tuple[Tensor, Tensors]:
+        values, added, parts, norm = array(x), array(residual, 2), threads(), self.norm
+        assert residual is None or added.shape == values.shape
+        if norm is not None:
+            assert values.shape[1] == norm.num_features
+            self.from_batch = norm.training and len(values) > 1
+            known = map(array, (*parameters, norm.running_mean, norm.running_var))
+            self.line = fit_line(values, *known, norm.momentum, norm.eps, self.from_batch, parts)
+        out, (activation, normalise, drop) = new_result(*values.shape), self.variant
+        _forward_kernel(*self.variant)(values, self.line, self.mask, added, out.numpy(), parts)
+        # The next layer keeps the result anyway, so where that gives the slope, x can go.
+        is_bare = not (normalise or drop) and residual is None and activation != "none"
+        self.from_value = is_bare and activation in functions.SLOPE_FOLLOWS_VALUE
+        if activation == "none" and not normalise:  # dropout alone has no need of either
+            return out, []
+        return out, [out if self.from_value else x]
+
+    def backward(self, grad: Tensor, saved: Tensors, *_: bool) -> tuple[Tensor, Tensors]:
+        incoming, backward = array(grad), _backward_kernel(*self.variant, self.from_value)
         x = array(saved[0]) if saved else incoming
-        grad_x, grad_weight, grad_bias = new_result(*x.shape), None, None
-        sums = _backward_kernel(*variant)(x, line, mask, incoming, grad_x.numpy(), threads())
-        if line is not _NO_LINE:
-            grad_weight, grad_bias = new_result(x.shape[1]), new_result(x.shape[1])
-            results = grad_x.numpy(), grad_weight.numpy(), grad_bias.numpy()
-            finish_backward(x, line, sums, from_batch, *results)
-        grad_residual = grad if ctx.needs_input_grad[3] else None
-        return grad_x, grad_weight, grad_bias, grad_residual, None, None, None, None
+        grad_x = new_result(*x.shape)
+        by_x = grad_x.numpy()
+        sums = backward(x, self.line, self.mask, incoming, by_x, threads())
+        if self.norm is None:
+            return grad_x, []
+        by_weight, by_bias = np.empty(x.shape[1], np.float32), np.empty(x.shape[1], np.float32)
+        finish_backward(x, self.line, sums, self.from_batch, by_x, by_weight, by_bias)
+        return grad_x, [torch.from_numpy(by_weight), torch.from_numpy(by_bias)]
 
 
 @inlined

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from longhop.ops.cpu.runtime import Floats, inlined, view
-from longhop.ops.cpu.simd import LANES, Vector, load, load_whole, prefetch, store, stretch
+from longhop.ops.cpu.simd import LANES, Vector, load, load_whole, prefetch, splat, store, stretch
 
 CACHE_LINE = 16  # floats
 _AHEAD = 1024  # floats; the processor's own prefetcher loses track of several interleaved rows
@@ -35,6 +35,11 @@ def new_result(*shape: int) -> Tensor:
 def flat_rows(matrix: Floats, top: int, end: int) -> Floats:
     """matrix[top:end] as a single row."""
     return stretch(matrix, top * matrix.shape[1], (end - top) * matrix.shape[1])
+
+
+@view
+def flat(matrix: Floats) -> Floats:
+    return stretch(matrix, 0, matrix.size)[0]
 
 
 @view
@@ -79,6 +84,13 @@ def private_zeros(rows: int, width: int) -> Floats:
 def zeros_per_thread(parts: int, rows: int, width: int, dtype: Any) -> NDArray[Any]:
     """Sums for each thread, with a spare row so that no two threads share a cache line."""
     return np.zeros((parts, rows + 1, padded(width)), dtype)
+
+
+@inlined
+def clear(matrix: Floats) -> None:
+    row = flat_rows(matrix, 0, len(matrix))
+    for d in range(0, row.shape[1], LANES):
+        store(row, 0, d, splat(0))
 
 
 @inlined

@@ -66,7 +66,7 @@ def logistic(x: Vector) -> tuple[Vector, Vector]:
 
 
 CODES = {"none": 0, "relu": 1, "gelu": 2, "tanh": 3, "sigmoid": 4}  # a kernel takes no function
-SLOPE_FOLLOWS_VALUE = "relu", "tanh", "sigmoid"
+SLOPE_FOLLOWS_VALUE = {"none", "relu", "tanh", "sigmoid"}
 
 
 @inlined

@@ -10,140 +10,186 @@ import numpy as np
 import torch
 from numba import njit, prange
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from longhop.ops.cpu import functions
 from longhop.ops.cpu.buffers import (
     CACHE_LINE,
     add_to,
+    clear,
+    columns,
+    flat,
     flat_rows,
     new_result,
     padded,
     private_zeros,
     zeros_per_thread,
 )
+from longhop.ops.cpu.chain import Tensors
 from longhop.ops.cpu.linear import HAS_FMA, TILE, fetch, tile
-from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import LANES, load, load_whole, splat, store
+from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads, view
+from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store
 
-_WIDEST = 64
-_ROWS = 16 * TILE
+_MOST_WEIGHTS = 2**15  # with their gradients they stay in the second cache
+_ROWS = 8 * TILE
+_RELU = functions.CODES["relu"]
 
 
-def pays_off(x: Tensor, weights: Sequence[Tensor], activations: Sequence[str]) -> bool:
+def fits(rows: int, weights: Sequence[Tensor], activations: Sequence[str]) -> bool:
     return (
         HAS_FMA
-        and x.ndim == 2
-        and len(x) >= 4 * _ROWS
-        and all(w.shape[1] >= TILE and max(w.shape) <= _WIDEST for w in weights)
-        and all(name == "none" or name in functions.SLOPE_FOLLOWS_VALUE for name in activations)
+        and rows >= TILE
+        and sum(map(Tensor.numel, weights)) <= _MOST_WEIGHTS
+        and functions.SLOPE_FOLLOWS_VALUE.issuperset(activations)
     )
 
 
-class NarrowMLP(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, activations: Sequence[str], *parameters: Any) -> Tensor:
-        """`parameters` are each layer's weight and bias, which may be None."""
+def pays_off(x: Tensor, weights: Sequence[Tensor], activations: Sequence[str]) -> bool:
+    """On its own, against torch's product, which needs no call into Python."""
+    return x.ndim == 2 and x.shape[0] >= 384 and fits(x.shape[0], weights, activations)
+
+
+class NarrowMLP:
+    """A `Step` whose parameters are each layer's weight and bias, which may be None."""
+
+    def __init__(self, activations: Sequence[str]) -> None:
+        self.codes = tuple([functions.CODES[name] for name in activations])
+
+    def forward(
+        self, x: Tensor, residual: Tensor | None, parameters: Tensors
+    ) -> tuple[Tensor, Tensors]:
         weights, biases = tuple(map(array, parameters[::2])), tuple(map(array, parameters[1::2]))
-        states = [x.contiguous()]
+        states, (rows, width) = [x.contiguous()], x.shape
         for weight, bias in zip(weights, biases, strict=True):
-            if weight.shape[1] != states[-1].shape[1] or len(bias) not in (0, len(weight)):
-                raise ValueError(f"Cannot map {tuple(states[-1].shape)} by {weight.shape}.")
-            states.append(new_result(x.shape[0], len(weight)))
-        ctx.codes = codes = tuple(functions.CODES[name] for name in activations)
-        _forward(tuple(map(array, states)), weights, biases, codes, threads())
+            if weight.shape[1] != width or len(bias) not in (0, len(weight)):
+                raise ValueError(f"Cannot map {(rows, width)} by {weight.shape}.")
+            states.append(new_result(rows, width := len(weight)))
+        assert residual is None or (residual.shape == (rows, width) and not self.codes[-1])
+        self.parts = min(threads(), rows // TILE)
+        _forward(
+            tuple(map(array, states)), weights, biases, self.codes, array(residual, 2), self.parts
+        )
         # Without an activation the result is not read again, and so may be changed in place.
-        ctx.save_for_backward(*parameters[::2], *states[:-1], states[-1] if codes[-1] else None)
-        return states[-1]
+        return states[-1], [*parameters, *(states if self.codes[-1] else states[:-1])]
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        incoming, layers = array(grad), len(ctx.codes)
-        saved = tuple(incoming if tensor is None else array(tensor) for tensor in ctx.saved_tensors)
-        weights, states = saved[:layers], saved[layers:]
-        grad_x = new_result(*states[0].shape) if ctx.needs_input_grad[0] else None
-        by_weight = tuple(np.zeros_like(weight) for weight in weights)
-        by_bias = tuple(np.zeros(len(weight), np.float32) for weight in weights)
-        results = array(grad_x, 2), by_weight, by_bias
-        _backward(states, weights, ctx.codes, incoming, *results, threads())
-        grads = (g for pair in zip(by_weight, by_bias, strict=True) for g in pair)
-        wanted = zip(grads, ctx.needs_input_grad[2:], strict=True)
-        return grad_x, None, *(torch.from_numpy(g) if needed else None for g, needed in wanted)
+    def backward(
+        self, grad: Tensor, saved: Any, by_x: bool, by_parameters: bool
+    ) -> tuple[Tensor | None, Tensors]:
+        incoming, count = array(grad), 2 * len(self.codes)
+        weights, states = tuple(map(array, saved[:count:2])), tuple(map(array, saved[count:]))
+        grad_x = new_result(*states[0].shape) if by_x else None
+        by_weight = tuple([np.empty(w.shape, np.float32) for w in weights])
+        by_bias = tuple([np.empty(len(w), np.float32) for w in weights])
+        _backward(
+            states if self.codes[-1] else (*states, incoming), weights, self.codes, incoming,
+            array(grad_x, 2), by_parameters, by_weight, by_bias, self.parts,
+        )  # fmt: skip
+        return grad_x, [
+            torch.from_numpy(g) for pair in zip(by_weight, by_bias, strict=True) for g in pair
+        ]
 
 
 @njit
-def _side(weights: Any) -> int:
-    """The width of the working matrices: whole vectors, and no wider, to fit the first cache."""
-    widest = 0
+def _extent(weights: Any) -> tuple[int, int]:
+    """The most inputs and the most outputs of a layer."""
+    inputs = outputs = 0
     for weight in weights:
-        widest = max(widest, weight.shape[0], weight.shape[1])
-    return padded(widest)
+        inputs, outputs = max(inputs, weight.shape[1]), max(outputs, weight.shape[0])
+    return inputs, outputs
 
 
 @njit
-def _pack(weights: Any, biases: Any, transpose: bool) -> Floats:
-    """[layers, side + 1, side]: each weight, and below it the bias."""
-    side = _side(weights)
-    maps = np.zeros((len(weights), side + 1, side), np.float32)
+def _forward_panels(weights: Any, biases: Any) -> Floats:
+    """For each layer and vector of outputs, a row for each input and then one of the bias."""
+    rows = 0
+    for weight in weights:
+        rows += padded(len(weight)) // LANES * (weight.shape[1] + 1)
+    panels, first = np.zeros((rows, LANES), np.float32), 0
+    target = panels.ravel()
     for k in range(len(weights)):
-        weight = weights[k]
-        for i in range(weight.shape[0]):
-            for j in range(weight.shape[1]):
-                maps[k, j if transpose else i, i if transpose else j] = weight[i, j]
-        for i in range(len(biases[k])):
-            maps[k, side, i] = biases[k][i]
-    return maps
+        (outputs, depth), source = weights[k].shape, weights[k].ravel()
+        for i in range(outputs):
+            start = (first + i // LANES * (depth + 1)) * LANES + i % LANES
+            for j in range(depth):
+                target[np.uint64(start + j * LANES)] = source[np.uint64(i * depth + j)]
+            target[start + depth * LANES] = biases[k][i] if len(biases[k]) else 0
+        first += padded(outputs) // LANES * (depth + 1)
+    return panels
 
 
 @njit
-def _add_up(sums: Floats, by_weight: Any, by_bias: Any) -> None:
-    for k in range(len(sums)):
-        weight, bias = by_weight[k % len(by_weight)], by_bias[k % len(by_bias)]
-        for i in range(weight.shape[0]):
-            bias[i] += sums[k, -1, i]
-            for j in range(weight.shape[1]):
-                weight[i, j] += sums[k, j, i]
+def _backward_panels(weights: Any) -> Floats:
+    """For each layer, from the last, and vector of inputs, a row for each output."""
+    rows = 0
+    for weight in weights:
+        rows += padded(weight.shape[1]) // LANES * len(weight)
+    panels, first = np.empty((rows, LANES), np.float32), 0
+    for k in range(len(weights) - 1, -1, -1):
+        first = _to_panels(weights[k], 0, len(weights[k]), panels, first)
+    return panels
 
 
 @inlined
-def _block(number: int, rows: int) -> tuple[int, int]:
-    """Its first row and its end. The last block takes the rest too."""
-    top = number * _ROWS
-    return top, top + _ROWS if top + 2 * _ROWS <= rows else rows
+def _to_panels(x: Floats, top: int, end: int, panels: Floats, first: int) -> int:
+    for d in range(0, x.shape[1], LANES):
+        for row in range(top, end):
+            store(panels, first + row - top, 0, load(x, row, d))
+        first += end - top
+    return first
+
+
+@inlined
+def _block_end(top: int, stop: int) -> int:
+    """The last block takes a rest that is shorter than a tile."""
+    return top + _ROWS if top + _ROWS + TILE <= stop else stop
 
 
 @kernel
-def _forward(states: Any, weights: Any, biases: Any, codes: Any, parts: int) -> None:
-    rows, maps = len(states[0]), _pack(weights, biases, True)
+def _forward(
+    states: Any, weights: Any, biases: Any, codes: Any, residual: Floats, parts: int
+) -> None:
     for part in prange(parts):
-        for number in share(rows // _ROWS, part, parts):
-            top, end = _block(number, rows)
+        panels, own = _forward_panels(weights, biases), share(len(states[0]), part, parts)
+        for top in range(own.start, own.stop - TILE + 1, _ROWS):
+            end, first = _block_end(top, own.stop), 0
             for k in range(len(codes)):
-                _map_block(states[k], maps[k], states[k + 1], top, end)
-                if codes[k]:
-                    _activate(codes[k], flat_rows(states[k + 1], top, end))
+                adds = len(residual) > 0 and k == len(codes) - 1
+                x, y, floor = states[k], states[k + 1], 0 if codes[k] == _RELU else -np.inf
+                _map_block(x, panels, first, floor, residual, adds, y, top, end)
+                first += padded(y.shape[1]) // LANES * (x.shape[1] + 1)
+                if codes[k] > _RELU:
+                    _activate(codes[k], flat_rows(y, top, end))
 
 
 @inlined
-def _map_block(x: Floats, matrix: Floats, out: Floats, top: int, end: int) -> None:
-    depth, width, side = x.shape[1], out.shape[1], matrix.shape[1]
-    flat = flat_rows(x, 0, len(x))[0]
-    for first in range(top, end, TILE):
-        row = min(first, end - TILE)  # the last tile overlaps the one before it
+def _map_block(
+    x: Floats,
+    panels: Floats,
+    first: int,
+    floor: float,
+    residual: Floats,
+    adds: bool,
+    out: Floats,
+    top: int,
+    end: int,
+) -> None:
+    depth, width = x.shape[1], out.shape[1]
+    for start in range(top, end, TILE):
+        row = min(start, end - TILE)  # the last tile overlaps the one before it
         fetch(x, row + _ROWS, 0, TILE * depth // CACHE_LINE + 1)
-        fetch(out, row + _ROWS, 0, TILE * width // CACHE_LINE + 1)
         for d in range(0, width, LANES):
-            sums = tile(flat, row * depth, depth, 1, matrix, d, side, depth)
-            bias = load_whole(matrix, side, d)
+            fetch(out, row + _ROWS, d // LANES, TILE * LANES // CACHE_LINE)
+            panel = first + d // LANES * (depth + 1)
+            sums = tile(flat(x), row * depth, depth, 1, panels, panel * LANES, LANES, depth)
+            bias = load_whole(panels, panel + depth, 0)
             for i in range(TILE):
-                store(out, row + i, d, sums[i] + bias)
+                y = sums[i] + (bias + load(residual, row + i, d) if adds else bias)
+                store(out, row + i, d, if_less(y, floor, floor, y))
 
 
 @inlined
-def _activate(code: int, flat: Floats) -> None:
-    for d in range(0, flat.shape[1], LANES):
-        store(flat, 0, d, functions.activation(code, load(flat, 0, d))[0])
+def _activate(code: int, y: Floats) -> None:
+    for d in range(0, y.shape[1], LANES):
+        store(y, 0, d, functions.activation(code, load(y, 0, d))[0])
 
 
 @kernel
@@ -153,35 +199,52 @@ def _backward(
     codes: Any,
     grad: Floats,
     grad_x: Floats,
+    by_parameters: bool,
     by_weight: Any,
     by_bias: Any,
     parts: int,
 ) -> None:
-    reverse = _pack(weights, by_bias, False)
-    rows, side = len(grad), reverse.shape[2]
-    sums = zeros_per_thread(parts * len(codes), side, side, np.float32)  # each like a packed map
+    layers, (inputs, outputs) = len(codes), _extent(weights)
+    sums = np.empty((parts * layers, (outputs + TILE) * padded(inputs) + CACHE_LINE), np.float32)
+    totals = zeros_per_thread(parts * layers, 1, outputs, np.float32)
     for part in prange(parts):
-        g, earlier = private_zeros(2 * _ROWS, side), private_zeros(2 * _ROWS, side)
-        for number in share(rows // _ROWS, part, parts):
-            top, end = _block(number, rows)
-            for k in range(len(codes) - 1, -1, -1):
-                x, y, total = states[k], states[k + 1], sums[np.int64(part) * len(codes) + k]
-                if k == len(codes) - 1:
-                    _through_activation(codes[k], y, top, end, grad, top, g, total)
-                else:
-                    _through_activation(codes[k], y, top, end, earlier, 0, g, total)
-                upcoming = grad if k == len(codes) - 1 else x, y if codes[k] else x
-                _add_outer_products(x, top, end, g, y.shape[1], total, upcoming)
-                if k:
-                    _map_back(g, end - top, y.shape[1], reverse[k], x.shape[1], earlier, 0)
-                elif len(grad_x):
-                    _map_back(g, end - top, y.shape[1], reverse[k], x.shape[1], grad_x, top)
-    _add_up(sums, by_weight, by_bias)
+        panels, own = _backward_panels(weights), share(len(grad), part, parts)
+        # Rows that are a power of two apart would share a few sets of the first cache.
+        g = private_zeros(_ROWS + TILE, outputs + (LANES if outputs % 64 == 0 else 0))
+        earlier = private_zeros(_ROWS + TILE, inputs)
+        x_panels = private_zeros(padded(inputs) // LANES * (_ROWS + TILE), LANES)
+        for k in range(layers):
+            clear(_sums_of(sums, np.int64(part) * layers + k, weights[k]))
+        for top in range(own.start, own.stop - TILE + 1, _ROWS):
+            end, first = _block_end(top, own.stop), 0
+            for k in range(layers - 1, -1, -1):
+                x, y, at = states[k], states[k + 1], np.int64(part) * layers + k
+                is_last, width = k == layers - 1, y.shape[1]
+                source, row = (grad, top) if is_last else (earlier, 0)
+                _through_activation(codes[k], y, top, end, source, row, g, totals[at])
+                if by_parameters:
+                    _to_panels(x, top, end, x_panels, 0)
+                    upcoming = x, grad if is_last else x, y if is_last and codes[k] else x
+                    own_sums = _sums_of(sums, at, weights[k])
+                    _add_outer_products(g, width, x_panels, end - top, own_sums, upcoming, end)
+                target, row = (earlier, 0) if k else (grad_x, top)
+                if len(target):
+                    _map_back(g, end - top, width, panels, first, x.shape[1], target, row)
+                first += padded(x.shape[1]) // LANES * width
+    for part in prange(parts if by_parameters else 0):
+        for k in range(layers):
+            _add_up(sums, totals, k, layers, part, by_weight[k], by_bias[k])
+
+
+@view
+def _sums_of(sums: Floats, at: int, weight: Floats) -> Floats:
+    """One thread's gradient of a weight, flat, in whole tiles and vectors."""
+    return columns(sums, at, 0, (len(weight) + TILE) * padded(weight.shape[1]))
 
 
 @inlined
 def _through_activation(
-    code: int, y: Floats, top: int, end: int, grad: Floats, first: int, g: Floats, total: Floats
+    code: int, y: Floats, top: int, end: int, grad: Floats, first: int, g: Floats, totals: Floats
 ) -> None:
     """g = grad ⊙ slope, whose column totals are the bias's gradient."""
     for d in range(0, y.shape[1], LANES):
@@ -192,35 +255,56 @@ def _through_activation(
                 value *= functions.slope_at_value(code, load(y, top + i, d))
             store(g, i, d, value)
             column_total += value
-        add_to(total, len(total) - 1, d, column_total)
+        add_to(totals, 0, d, column_total)
 
 
 @inlined
 def _add_outer_products(
-    x: Floats, top: int, end: int, g: Floats, width: int, total: Floats, upcoming: Any
+    g: Floats, height: int, x_panels: Floats, rows: int, sums: Floats, upcoming: Any, end: int
 ) -> None:
-    height, flat = x.shape[1], flat_rows(x, top, end)[0]
-    for first in range(0, height, TILE):
-        row = min(first, height - TILE)
-        fetch(x, end, first // TILE, TILE * _ROWS // CACHE_LINE)
-        for later in upcoming:
-            fetch(later, end, first // TILE, _ROWS * width // (CACHE_LINE * (height // TILE)))
-        for d in range(0, width, LANES):
-            products = tile(flat, row, 1, height, g, d, g.shape[1], end - top)
+    """sums += gᵀ x. A tile may read past g's columns, and then adds to rows that are not used."""
+    vectors = padded(upcoming[0].shape[1]) // LANES
+    steps = (height + TILE - 1) // TILE * vectors
+    x_lines = _ROWS * upcoming[0].shape[1] // (CACHE_LINE * steps) + 1
+    y_lines = _ROWS * height // (CACHE_LINE * steps) + 1
+    for top in range(0, height, TILE):
+        for vector in range(vectors):
+            step = top // TILE * vectors + vector
+            fetch(upcoming[0], end, step, x_lines)
+            fetch(upcoming[1], end, step, y_lines)
+            fetch(upcoming[2], end, step, y_lines)
+            products = tile(
+                flat(g), top, 1, g.shape[1], x_panels, vector * rows * LANES, LANES, rows
+            )
             for i in range(TILE):
-                if row + i >= first:
-                    add_to(total, row + i, d, products[i])
+                add_to(sums, 0, ((top + i) * vectors + vector) * LANES, products[i])
 
 
 @inlined
 def _map_back(
-    g: Floats, rows: int, depth: int, matrix: Floats, width: int, out: Floats, top: int
+    g: Floats, rows: int, depth: int, panels: Floats, first: int, width: int, out: Floats, top: int
 ) -> None:
-    flat, side = flat_rows(g, 0, rows)[0], g.shape[1]
-    for first in range(0, rows, TILE):
-        row = min(first, rows - TILE)
+    side = g.shape[1]
+    for start in range(0, rows, TILE):
+        row = min(start, rows - TILE)
         fetch(out, top + row + _ROWS, 0, TILE * width // CACHE_LINE + 1)
         for d in range(0, width, LANES):
-            sums = tile(flat, row * side, side, 1, matrix, d, side, depth)
+            panel = first + d // LANES * depth
+            sums = tile(flat(g), row * side, side, 1, panels, panel * LANES, LANES, depth)
             for i in range(TILE):
                 store(out, top + row + i, d, sums[i])
+
+
+@njit
+def _add_up(
+    sums: Floats, totals: Floats, k: int, layers: int, part: int, weight: Floats, bias: Floats
+) -> None:
+    for row in share(len(weight), part, len(sums) // layers):
+        bias[row] = 0
+        for at in range(k, len(sums), layers):
+            bias[row] += totals[at, 0, row]
+    for at in range(k, len(sums), layers):
+        for row in share(len(weight), part, len(sums) // layers):
+            for d in range(0, weight.shape[1], LANES):
+                total = load_whole(sums, at, row * padded(weight.shape[1]) + d)
+                store(weight, row, d, total if at == k else total + load(weight, row, d))

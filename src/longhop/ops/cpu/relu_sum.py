@@ -1,60 +1,54 @@
 """Σ g_u relu(x_u + e_uv) without a tensor per edge: e_uv is row `row[edge]` of a table."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from numba import prange
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from longhop.ops.cpu.buffers import add_to, new_result, padded, private_zeros, read, write
+from longhop.ops.cpu.chain import Tensors
 from longhop.ops.cpu.functions import relu
 from longhop.ops.cpu.neighbour_sum import Adjacency
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store
 
 
-class ReluSum(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        x: Tensor,
-        table: Tensor,
-        gate: Tensor | None,
+class ReluSum:
+    """A `Step` whose parameters are the table and the gate, which may be None."""
+
+    def __init__(
+        self,
         row: Tensor | None,
         root: float,
         incoming: Adjacency,
         outgoing: Adjacency,
         by_sender: Tensor,
-    ) -> Tensor:
-        rows = np.arange(len(table)) if row is None else array(row.long())
-        incoming.check(len(x), len(rows))
-        assert table.shape[1] == x.shape[1]
-        assert gate is None or gate.shape == x.shape
-        ctx.save_for_backward(x, table, gate)
-        ctx.shared_rows = row is not None
-        ctx.constants = rows, np.float32(root), *outgoing, array(by_sender)
-        out = new_result(*x.shape)
-        inputs = array(x), array(table), array(gate, 2)
-        _forward(*inputs, rows, np.float32(root), *incoming, out.numpy(), threads())
-        return out
+    ) -> None:
+        self.shares_rows, self.incoming, self.root = row is not None, incoming, float(root)
+        self.rows = np.arange(len(by_sender)) if row is None else array(row.long())
+        self.reversed = *outgoing, array(by_sender)
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, table, gate = ctx.saved_tensors
-        parts = threads()
-        grad_x = new_result(*x.shape)
-        grad_gate = None if gate is None else new_result(*x.shape)
+    def forward(self, x: Tensor, _: Tensor | None, parameters: Tensors) -> tuple[Tensor, Tensors]:
+        values, table, gate = array(x), array(parameters[0]), array(parameters[1], 2)
+        self.incoming.check(len(values), len(self.rows if self.shares_rows else table))
+        assert table.shape[1] == values.shape[1]
+        assert parameters[1] is None or gate.shape == values.shape
+        out = new_result(*values.shape)
+        _forward(values, table, gate, self.rows, self.root, *self.incoming, out.numpy(), threads())
+        return out, [x, *parameters]
+
+    def backward(self, grad: Tensor, saved: Tensors, *_: bool) -> tuple[Tensor, Tensors]:
+        x, table, gate, parts = array(saved[0]), array(saved[1]), array(saved[2], 2), threads()
+        grad_x, grad_gate = new_result(*x.shape), None if saved[2] is None else new_result(*x.shape)
         # Threads that may meet on a row of the table each sum into a copy of their own.
-        copies = table.new_zeros(parts if ctx.shared_rows else 1, len(table), padded(x.shape[1]))
+        shape = parts if self.shares_rows else 1, len(table), padded(x.shape[1])
+        copies = np.zeros(shape, np.float32) if self.shares_rows else grad.new_zeros(shape).numpy()
         _backward(
-            array(x), array(table), array(gate, 2), *ctx.constants, array(grad), grad_x.numpy(),
-            array(grad_gate, 2), copies.numpy(), parts,
+            x, table, gate, self.rows, self.root, *self.reversed, array(grad), grad_x.numpy(),
+            array(grad_gate, 2), copies, parts,
         )  # fmt: skip
-        grad_table = copies.sum(dim=0) if ctx.shared_rows else copies[0]
-        return grad_x, grad_table[:, : x.shape[1]], grad_gate, *[None] * 5
+        grad_table = copies.sum(axis=0) if self.shares_rows else copies[0]
+        return grad_x, [torch.from_numpy(grad_table[:, : x.shape[1]]), grad_gate]
 
 
 @kernel
@@ -63,7 +57,7 @@ def _forward(
     table: Floats,
     gate: Floats,
     rows: Indices,
-    root: np.float32,
+    root: float,
     offsets: Indices,
     senders: Indices,
     out: Floats,
@@ -82,7 +76,7 @@ def _forward(
 
 
 @inlined
-def _finish_row(total: Floats, root: np.float32, x: Floats, out: Floats, row: int) -> None:
+def _finish_row(total: Floats, root: float, x: Floats, out: Floats, row: int) -> None:
     """out[row] = total + root · x[row]; `total` is cleared for the next row."""
     for d in range(0, x.shape[1], LANES):
         write(out, row, d, load_whole(total, 0, d) + root * read(x, row, d))
@@ -95,7 +89,7 @@ def _backward(
     table: Floats,
     gate: Floats,
     rows: Indices,
-    root: np.float32,
+    root: float,
     offsets: Indices,
     receivers: Indices,
     by_sender: Indices,
@@ -122,4 +116,4 @@ def _backward(
                     add_to(grad_table, row, d, g)
             _finish_row(total, root, grad, grad_x, u)
             if len(gate):
-                _finish_row(gate_total, np.float32(0), grad, grad_gate, u)
+                _finish_row(gate_total, 0.0, grad, grad_gate, u)

@@ -41,7 +41,10 @@ def array(x: Tensor | None, dimensions: int = 1) -> NDArray[Any]:
     """A contiguous view for a kernel. None becomes an empty array, which needs no recompiling."""
     if x is None:
         return np.empty((0,) * dimensions, np.float32)
-    return x.contiguous().numpy(force=x.is_neg() or torch.is_grad_enabled())  # forcing is slow
+    try:
+        return x.contiguous().numpy()
+    except RuntimeError:  # it needs a gradient, or is lazily negated; always forcing is slow
+        return x.contiguous().numpy(force=True)
 
 
 def threads() -> int:
