@@ -1,7 +1,7 @@
 """Stores and encodings, computed once and then memory-mapped."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
 from os.path import commonpath
@@ -25,7 +25,7 @@ _Entry = tuple[Mapping[str, Tensor], dict[str, Any]]  # tensors, and plain value
 
 def load_store(
     source: Source,
-    statistics: Sequence[Statistic] = (),
+    statistics: Iterable[Statistic] = (),
     *,
     data_dir: Path,
     cache_dir: Path,
@@ -43,14 +43,15 @@ def load_store(
         return store.tensors, {"schema": asdict(store.schema), "fingerprint": store.fingerprint}
 
     contents = {key: file_digest(path) for key, path in paths.items()}
-    tensors, values = _cached(cache_dir, source, contents, read)
+    tensors, values = _cached(_path(cache_dir, source, contents), read)
     store = Store(tensors, Schema.from_dict(values["schema"]), values["fingerprint"])
+    entries = {_path(cache_dir, each, store.fingerprint): each for each in statistics}
+    for path, statistic in entries.items():
+        if not path.exists():
+            statistic.check(store)
     encodings: dict[str, Tensor] = {}
-    for statistic in statistics:
-        statistic.check(store)
-    for statistic in statistics:
-        compute = partial(_compute, statistic, store)
-        encodings |= _cached(cache_dir, statistic, store.fingerprint, compute)[0]
+    for path, statistic in entries.items():
+        encodings |= _cached(path, partial(_compute, statistic, store))[0]
     return store.with_encodings(encodings)
 
 
@@ -58,16 +59,17 @@ def _compute(statistic: Statistic, store: Store) -> _Entry:
     return statistic.compute(store), {}
 
 
-def _cached(
-    cache_dir: Path, maker: Source | Statistic, inputs: object, make: Callable[[], _Entry]
-) -> _Entry:
+def _path(cache_dir: Path, maker: Source | Statistic, inputs: object) -> Path:
     """The key covers the maker's parameters, its inputs' content, and the code that it runs."""
     code = code_digest(["data", "ops"], [type(maker)])
     key = value_digest([asdict(maker), inputs, code])[:20]
-    path = cache_dir / f"{type(maker).__name__}-{key}.safetensors"
+    return cache_dir / f"{type(maker).__name__}-{key}.safetensors"
+
+
+def _cached(path: Path, make: Callable[[], _Entry]) -> _Entry:
     if entry := _open(path):
         return entry
-    cache_dir.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if entry := _open(path):  # made while this process waited for the lock
             return entry

@@ -42,11 +42,7 @@ class ReturnProbabilities(Statistic):
         at_most = self.steps * walks * (store.num_nodes + store.num_edges)
         for number in (at_most > _MAX_OPERATIONS).nonzero()[:, 0].tolist():
             large = _LargeGraph(store, number, self.steps)
-            sample = [
-                large.walks(block).graph for block in large.blocks[:: len(large.blocks) // 5 + 1]
-            ]
-            mean_size = sum(graph.num_nodes + len(graph.sender) for graph in sample) / len(sample)
-            if (operations := self.steps * walks[number] * mean_size) > _MAX_OPERATIONS:
+            if (operations := self.steps * walks[number] * large.usual_size()) > _MAX_OPERATIONS:
                 raise UserError(
                     f"Random walks of {self.steps} steps spread over so much of a graph of "
                     f"{store.num_nodes[number]:,} nodes that they would take {operations:.0e} "
@@ -85,9 +81,11 @@ def _all_walks(store: Store, steps: int) -> Iterator[_Walks]:
         for block in range(int(position.max()) // _COLUMNS + 1):
             origins = (position // _COLUMNS == block).nonzero()[:, 0]
             yield _Walks(graph, probabilities, origins, position[origins] % _COLUMNS, rows[origins])
-    for number in ids[small:].tolist():
-        large = _LargeGraph(store, number, steps)
-        yield from map(large.walks, track(large.blocks, f"Computing RWSE of graph {number}"))
+    if small < len(ids):
+        graphs = (_LargeGraph(store, number, steps) for number in ids[small:].tolist())
+        blocks = (large.walks(block) for large in graphs for block in large.blocks)
+        total = int(((sizes[small:] + _COLUMNS - 1) // _COLUMNS).sum())
+        yield from track(blocks, "Computing RWSE in blocks", total)
 
 
 def _chain(store: Store, ids: Tensor) -> tuple[ops.Graph, Tensor, Tensor]:
@@ -112,13 +110,25 @@ class _LargeGraph:
         order = csgraph.reverse_cuthill_mckee(self.either_way, symmetric_mode=True)
         self.blocks = np.split(order.astype(np.int64), range(_COLUMNS, size, _COLUMNS))
 
-    def walks(self, origins: np.ndarray) -> _Walks:
+    def usual_size(self) -> float:
+        """The nodes and edges around a block, from a few blocks."""
+        sample, in_degree = (
+            self.blocks[len(self.blocks) // 6 :: len(self.blocks) // 3 + 1],
+            np.diff(self.into.indptr),
+        )
+        return float(np.mean([(1 + in_degree[self._near(block)]).sum() for block in sample]))
+
+    def _near(self, origins: np.ndarray) -> np.ndarray:
+        """The origins come first."""
         is_near, rings = np.zeros(self.into.shape[0], bool), [origins]
         for _ in range(self.radius):
             is_near[rings[-1]] = True
             reached = self.either_way[rings[-1]].indices
             rings.append(np.unique(reached[~is_near[reached]]))
-        near = np.concatenate(rings)
+        return np.concatenate(rings)
+
+    def walks(self, origins: np.ndarray) -> _Walks:
+        near = self._near(origins)
         edges = self.into[near][:, near].tocoo()
         edge_index = torch.from_numpy(np.stack([edges.col, edges.row]))
         graph, order = ops.Graph.from_edge_index(edge_index, len(near))
