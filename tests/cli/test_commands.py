@@ -149,3 +149,15 @@ def test_the_manuals_backbone_trains(workspace, tmp_path, monkeypatch):
     settings = workspace.overrides("trainer.max_epochs=1")
     done = longhop(*command.split()[1:], *settings, cwd=tmp_path)
     assert "mean on sssp" in done.stdout, done.stderr
+
+
+def test_a_sweep_lets_go_of_its_finished_jobs(workspace):
+    program = (
+        "import gc, sys, weakref; from longhop.cli import main; from longhop.training import run\n"
+        "made, make = weakref.WeakSet(), run.Learner\n"
+        "run.Learner = lambda *given: (learner := make(*given), made.add(learner))[0]\n"
+        "main(); gc.collect(); print('left:', len(made))"
+    )
+    choice = workspace.overrides(f"{SMALL} trainer.max_epochs=1 diagnostics=none seed=0,1,2")
+    command = [sys.executable, "-c", program, "train", "-m", *choice]
+    assert "left: 0" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -86,7 +86,7 @@ def test_training_never_sees_the_other_nodes_labels(workspace, monkeypatch, mode
     honest, store = workspace.train(choice), workspace.experiment(choice).load_store()
     y, train = store.tensors["node/y"], store.scored_nodes("train")
     store.tensors["node/y"] = ((y + 1) % 3).index_copy(0, train, y[train])
-    monkeypatch.setattr(Experiment, "load_store", lambda _: store)
+    monkeypatch.setattr(Experiment, "load_graphs", lambda _: store)
     folders = honest, workspace.train(f"{choice} name=other")
     weights = [read_checkpoint(folder.last_checkpoint)["state_dict"] for folder in folders]
     torch.testing.assert_close(*weights, rtol=0, atol=0)

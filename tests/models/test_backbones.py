@@ -5,7 +5,7 @@ from hypothesis import given
 from support.compare import assert_same_function
 from support.graphs import adjacency, multigraphs
 
-from longhop.models.backbones import GCN
+from longhop.models.backbones import GCN, GIN
 from longhop.ops import Graph
 
 
@@ -21,3 +21,13 @@ def test_gcn_without_self_loops_hears_nodes_that_receive_nothing(case):
         lambda h: normalised @ h @ layer.linear.weight.double().T,
         torch.randn(size, 6),
     )
+
+
+def test_a_block_runs_the_forward_of_a_subclass():
+    class Doubled(GIN):
+        def forward(self, h, e, graph):
+            return 2 * super().forward(h, e, graph)[0], None
+
+    layer, h = Doubled(4), torch.randn(3, 4)
+    graph = Graph.from_edge_index(torch.tensor([[0], [1]]), 3)[0]
+    assert torch.equal(layer.pending(h, None, graph)[0], 2 * GIN.forward(layer, h, None, graph)[0])

@@ -170,3 +170,8 @@ def test_a_pyg_layers_messages_are_scaled_like_our_own(ours, layer):
 def test_scaling_messages_needs_messages():
     with pytest.raises(UserError, match="scales messages, and there are none"):
         build("model=gps model/backbone=none encoding=eigenvector_distance", GRAPHS)
+
+
+def test_an_edge_encoding_does_not_make_nba_list_its_pairs():
+    model, _ = build("model=nba model/backbone=gin encoding=structure_difference", GRAPHS)
+    assert not model.blocks[0].backbone.reads_edges

@@ -1,12 +1,14 @@
 """float32 runs the kernel and float64 the plain definition; both must match dense formulas."""
 
+import sys
+
 import networkx as nx
 import pytest
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.compare import assert_near, assert_same_function
-from support.graphs import AWKWARD, multigraphs, samples_of, store_of
+from support.graphs import AWKWARD, multigraphs, samples_of, star, store_of
 
 from longhop import ops
 from longhop.ops import Graph, PairBias, Pattern
@@ -154,6 +156,25 @@ def test_dropout_has_its_rate_and_scale_and_the_same_mask_backwards(dtype, rate)
     assert_same_function(
         attend, lambda x: dense_attention(x, mask, heads, kept=exact), qkv, dtype=dtype
     )
+
+
+def test_the_plain_definition_keeps_no_weights_of_many_pairs(monkeypatch):
+    graph = batched([AWKWARD["star"], AWKWARD["path"], star(60)])
+    qkv, table = (torch.randn(shape).double().requires_grad_() for shape in ((105, 12), (4, 2)))
+    bias, kept = PairBias(table, ops.hop_distances(graph, 2)), []
+
+    def attend(qkv, table, dropout):
+        torch.manual_seed(0)
+        return ops.attention(
+            qkv, graph.all_pairs(), 2, dropout=dropout, bias=bias._replace(table=table)
+        )
+
+    whole = attend(qkv, table, 0.0)
+    monkeypatch.setattr(sys.modules["longhop.ops.attention"], "_MOST_PAIRS", 1000)
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: kept.append(x.numel()), lambda x: x):
+        assert_near(attend(qkv, table, 0.0), whole)
+    assert max(kept) < 40 * 40
+    assert torch.autograd.gradcheck(attend, (qkv, table, 0.5), fast_mode=True)
 
 
 @both_paths

@@ -1,6 +1,8 @@
 import pytest
 
 from longhop.errors import UserError
+from longhop.models.attention import Transformer
+from longhop.training.experiment import Experiment
 
 
 @pytest.mark.parametrize(
@@ -31,6 +33,8 @@ from longhop.errors import UserError
         ("model=gps model.attention=performer", "model/attention=NAME"),
         ("model=gps model/attention=distance model.attention.max_distance=255", "254"),
         ("model=gps model/attention=none model/backbone=none", "other than none"),
+        ("model=amp model/attention=performer", "needs model.block=gps"),
+        ("+optimizer.fused=true trainer.precision=16-mixed", "optimizer.fused"),
         ("model=gps model.layout=pre_norm", "layout.*of its own"),
         ("model=nba model/backbone=none", "needs model=gps"),
         ("model=gcn model/backbone=none", "conflicts with model/backbone=none"),
@@ -59,6 +63,13 @@ def test_an_impossible_setting_is_named_before_anything_is_written(workspace, ov
     with pytest.raises(UserError, match=message):
         workspace.train(override)
     assert not workspace.output_dir.exists()
+
+
+def test_a_model_refuses_its_data_before_the_encodings_are_computed(workspace, monkeypatch):
+    monkeypatch.setattr(Transformer, "max_nodes", 7)
+    monkeypatch.setattr(Experiment, "with_encodings", None)
+    with pytest.raises(UserError, match="up to 7 nodes"):
+        workspace.train("model=gps encoding=lappe")
 
 
 def group_folder(workspace, text):

@@ -44,7 +44,7 @@ def test_started_too_shallow_it_grows_and_solves_a_task_of_many_hops(workspace, 
         x[0] = rng.choice([-1, 1], 2)
         edges = np.stack([np.arange(8), np.arange(1, 9)])
         samples.append(Sample(num_nodes=9, edge_index=edges, node_values=x, y=x[[0] * 9]))
-    monkeypatch.setattr(Experiment, "load_store", lambda _: store_of(samples, "node"))
+    monkeypatch.setattr(Experiment, "load_graphs", lambda _: store_of(samples, "node"))
     choice = "model/backbone=gin model.norm=none model.width=16 dataset.batch_size=16 "
     choice += "optimizer.lr=0.02 trainer.max_epochs=100 diagnostics=none"
     folder = workspace.train(f"model=amp model.num_layers=1 {choice}")

@@ -15,6 +15,7 @@ from longhop.training.experiment import Experiment
 from longhop.training.history import History
 from longhop.training.module import Learner
 
+FORMAT_1 = Path(__file__).parents[1] / "stored_runs/format_1"
 # Dropout, sign flips, batch norm, shuffling and a schedule with a memory all have to be restored.
 NOISY = (
     "model=gatedgcn model.num_layers=2 model.width=24 model.dropout=0.2 encoding=lappe "
@@ -195,10 +196,10 @@ def test_one_device_in_a_slurm_job_of_several_tasks(workspace, monkeypatch):
     assert workspace.train("trainer.max_epochs=1").read_result()["status"] == "finished"
 
 
-@pytest.mark.parametrize("model", ["gcn", "gin", "gatedgcn"])
+@pytest.mark.parametrize("model", sorted(path.name for path in FORMAT_1.iterdir()))
 def test_runs_of_format_1_still_open(model, tmp_path):
     """These folders stand for users' own, so they are never made again."""
-    folder = RunFolder(Path(__file__).parents[1] / "stored_runs/format_1" / model)
+    folder = RunFolder(FORMAT_1 / model)
     result = folder.read_result()
     scores = evaluate(folder, [("cache_dir", str(tmp_path)), ("trainer.accelerator", "cpu")])
     assert scores == pytest.approx({k: result[k] for k in ("metric", "val", "test")}, abs=1e-4)

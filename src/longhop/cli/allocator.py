@@ -5,6 +5,7 @@ import gc
 import mmap
 import os
 import platform
+from functools import cache
 from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -17,6 +18,7 @@ def use_huge_pages() -> None:
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
+@cache
 def keep_freed_memory() -> None:
     """glibc returns large blocks to the system, and every step would fault them in again."""
     if platform.libc_ver()[0] == "glibc":
@@ -31,6 +33,7 @@ def keep_freed_memory() -> None:
             libc.free(ctypes.c_void_p(block))
 
 
+@cache  # once only, or each job of a sweep would stay in memory too
 def exempt_from_collection() -> None:
     """The libraries' objects live for ever, and Python would keep searching them for cycles."""
     gc.freeze()

@@ -67,11 +67,11 @@ def _train(config: dict[str, Any]) -> float | None:
 
     from longhop.training.run import Run  # after the config is checked: Lightning is slow to import
 
+    exempt_from_collection()
     run = Run(experiment)
     if run.trainer.world_size > 1 and _in_sweep():
         raise UserError("A sweep trains on one device. Leave out -m, or set trainer.devices=1.")
     keep_freed_memory()
-    exempt_from_collection()
     try:
         run.complete(_draw)
     except torch.OutOfMemoryError as error:

@@ -23,15 +23,8 @@ from longhop.files import atomic, code_digest, file_digest, value_digest
 _Entry = tuple[Mapping[str, Tensor], dict[str, Any]]  # tensors, and plain values that go with them
 
 
-def load_store(
-    source: Source,
-    statistics: Iterable[Statistic] = (),
-    *,
-    data_dir: Path,
-    cache_dir: Path,
-    download: bool = True,
-) -> Store:
-    """The graphs of `source` with `statistics` for their encodings, from the cache if possible."""
+def load_graphs(source: Source, *, data_dir: Path, cache_dir: Path, download: bool = True) -> Store:
+    """From the cache if possible."""
     paths = source.fetch(data_dir, download)
 
     def read() -> _Entry:
@@ -44,7 +37,11 @@ def load_store(
 
     contents = {key: file_digest(path) for key, path in paths.items()}
     tensors, values = _cached(_path(cache_dir, source, contents), read)
-    store = Store(tensors, Schema.from_dict(values["schema"]), values["fingerprint"])
+    return Store(tensors, Schema.from_dict(values["schema"]), values["fingerprint"])
+
+
+def with_statistics(store: Store, statistics: Iterable[Statistic], cache_dir: Path) -> Store:
+    """From the cache if possible."""
     entries = {_path(cache_dir, each, store.fingerprint): each for each in statistics}
     for path, statistic in entries.items():
         if not path.exists():

@@ -72,7 +72,7 @@ def _pack(
             arrays[f"{level}/values"] = values
             mean, std = _statistics(values[in_training.repeat(counts) & standardise])
         columns.append(Columns(tuple(categories), tuple(mean.tolist()), tuple(std.tolist())))
-    if samples[0].edge_weights is not None:
+    if any(sample.edge_weights is not None for sample in samples):
         weights = _concatenate(samples, "edge_weights", arrays["graph/num_edges"]).astype(
             np.float32
         )

@@ -6,13 +6,12 @@ from functools import cached_property
 from typing import Self
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from longhop.data.batch import Batch, Features
 from longhop.data.schema import Schema
 from longhop.errors import UserError
-from longhop.ops import Graph
+from longhop.ops import Graph, offsets
 
 SPLITS = ("train", "val", "test")
 
@@ -45,7 +44,7 @@ class Store:
 
     @cached_property
     def _starts(self) -> dict[str, Tensor]:
-        return {level: _starts(self.tensors[f"graph/num_{level}s"]) for level in ("node", "edge")}
+        return {level: offsets(self.tensors[f"graph/num_{level}s"]) for level in ("node", "edge")}
 
     @property
     def nbytes(self) -> int:
@@ -97,7 +96,7 @@ class Store:
         ids = ids.to(starts.device, non_blocking=True)
         counts = self.tensors[f"graph/num_{level}s"][ids]
         owner = torch.repeat_interleave(counts, output_size=total)
-        shift = (starts[ids] - _starts(counts)).index_select(0, owner)
+        shift = (starts[ids] - offsets(counts)[:-1]).index_select(0, owner)
         return torch.arange(total, device=starts.device) + shift, owner
 
     def batch(self, ids: Tensor, device: torch.device | None = None, split: str = "train") -> Batch:
@@ -121,13 +120,9 @@ class Store:
         return _assemble(got, self.schema, self.num_nodes[ids])
 
 
-def _starts(counts: Tensor) -> Tensor:
-    return F.pad(counts.cumsum(0), (1, -1))
-
-
 def _assemble(got: dict[str, Tensor], schema: Schema, sizes_on_host: Tensor) -> Batch:
     first_node, first_edge = (
-        _starts(got[counts]).index_select(0, got["graph_of_edge"])
+        offsets(got[counts]).index_select(0, got["graph_of_edge"])
         for counts in ("graph/num_nodes", "graph/num_edges")
     )
     graph = Graph(

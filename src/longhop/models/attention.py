@@ -32,11 +32,11 @@ class Attention(nn.Module, ABC):
         nn.init.zeros_(self.out.bias)
 
     def forward(self, h: Tensor, graph: Graph) -> Tensor:
-        return ops.evaluate(self.after(h, graph))
+        return ops.evaluate(self.pending(h, graph))
 
-    def after(self, h: Rows, graph: Graph) -> Rows:
+    def pending(self, h: Rows, graph: Graph) -> Rows:
         dropout = self.dropout if self.training else 0.0
-        return self.out.after(self.mix(self.qkv.after(h), graph, dropout))
+        return self.out.pending(self.mix(self.qkv.pending(h), graph, dropout))
 
     @abstractmethod
     def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
@@ -99,7 +99,7 @@ class BigBird(Attention):
         self.seed = int(torch.randint(2**31, ()))
 
     def mix(self, qkv: Rows, graph: Graph, dropout: float) -> Rows:
-        pattern = ops.Pattern.bigbird(graph.sizes, self.block_size, self.random_blocks, self.seed)
+        pattern = graph.bigbird_pairs(self.block_size, self.random_blocks, self.seed)
         return ops.then_attention(qkv, pattern, self.heads, dropout=dropout)
 
     def get_extra_state(self) -> Tensor:

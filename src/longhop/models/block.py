@@ -19,11 +19,11 @@ class Layer(nn.Module, ABC):
 
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
         """Shapes: h [N, D], e [E, D]."""
-        x, e = self.after(h, e, graph)
+        x, e = self.pending(h, e, graph)
         return evaluate(x), e
 
     @abstractmethod
-    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
         """`forward`, with the new h pending."""
 
     @abstractmethod
@@ -50,9 +50,9 @@ class FeedForward(nn.Module):
         self.drop = Activate(width, dropout=dropout)
         self.norm_after = Activate(width, norm="batch")
 
-    def after(self, h: Rows) -> Rows:
-        h = self.norm_before.after(h)
-        return self.norm_after.after(self.drop.after(self.mlp.after(h), residual=h))
+    def pending(self, h: Rows) -> Rows:
+        h = self.norm_before.pending(h)
+        return self.norm_after.pending(self.drop.pending(self.mlp.pending(h), residual=h))
 
 
 class Block(Layer):
@@ -84,14 +84,14 @@ class Block(Layer):
         self.before = Activate(width, norm=norm) if layout == "pre_norm" else None
         self.backbone = backbone
         self.residual = residual
-        self.between: Activate | MLP | None = None
+        self.after: Activate | MLP | None = None
         if layout == "norm_act":
             self.activate_nodes = activate()
         elif layout == "act_norm":
-            self.between = Activate(width, activation=activation)
+            self.after = Activate(width, activation=activation)
             self.activate_nodes = activate(activation="none")
         else:
-            self.between = MLP(activate(norm="none"), Linear(width, width))
+            self.after = MLP(activate(norm="none"), Linear(width, width))
             self.activate_nodes = Activate(width, dropout=dropout)
         self.activate_edges = activate() if backbone.updates_edges and not last else None
         self.last = last
@@ -104,10 +104,10 @@ class Block(Layer):
         if self.activate_edges is not None:
             self.activate_edges.requires_grad_(not last)
 
-    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
-        x, new_e = self.backbone.after(h if self.before is None else self.before(h), e, graph)
-        x = x if self.between is None else self.between.after(x)
-        x = self.activate_nodes.after(x, residual=h if self.residual else None)
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        x, new_e = self.backbone.pending(h if self.before is None else self.before(h), e, graph)
+        x = x if self.after is None else self.after.pending(x)
+        x = self.activate_nodes.pending(x, residual=h if self.residual else None)
         if self.activate_edges is not None and not self.last:
             e = self.activate_edges(new_e, residual=e if self.residual else None)
-        return x if self.feed_forward is None else self.feed_forward.after(x), e
+        return x if self.feed_forward is None else self.feed_forward.pending(x), e

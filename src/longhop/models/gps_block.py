@@ -71,13 +71,13 @@ class GPSBlock(Layer):
         if self.attention is not None:
             self.attention.check(store)
 
-    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
         m: Rows | None = None
         if self.local is not None and self.local_norm is not None:
-            m, e = self.local.after(h, e, graph)
-            m = self.local_norm.after(m)
+            m, e = self.local.pending(h, e, graph)
+            m = self.local_norm.pending(m)
         if self.attention is not None and self.global_norm is not None:
-            attended = self.drop.after(self.attention.after(h, graph), residual=h)
-            m = self.global_norm.after(attended, residual=m)
+            attended = self.drop.pending(self.attention.pending(h, graph), residual=h)
+            m = self.global_norm.pending(attended, residual=m)
         assert m is not None
-        return self.norm.after(self.drop.after(self.mlp.after(m), residual=m)), e
+        return self.norm.pending(self.drop.pending(self.mlp.pending(m), residual=m)), e

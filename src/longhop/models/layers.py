@@ -1,4 +1,4 @@
-"""The ops as modules. `after(x)` is a module's result as something `ops.Pending`."""
+"""The ops as modules. `pending(x)` is a module's result, left for `ops.evaluate`."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         return ops.linear(x, self.weight, self.bias)
 
-    def after(self, x: Rows) -> Rows:
+    def pending(self, x: Rows) -> Rows:
         return ops.then_linear(x, self.weight, self.bias)
 
 
@@ -37,9 +37,9 @@ class Activate(nn.Module):
         self.activation, self.dropout = activation, dropout
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        return ops.evaluate(self.after(x, residual))
+        return ops.evaluate(self.pending(x, residual))
 
-    def after(self, x: Rows, residual: Rows | None = None) -> Rows:
+    def pending(self, x: Rows, residual: Rows | None = None) -> Rows:
         if self.layer_norm is not None:
             x = ops.then_call(x, self.layer_norm)
         rate = self.dropout if self.training else 0.0
@@ -55,9 +55,9 @@ class MLP(nn.Sequential):
     """`Linear` and `Activate` modules in turn."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return ops.evaluate(self.after(x))
+        return ops.evaluate(self.pending(x))
 
-    def after(self, x: Rows) -> Rows:
+    def pending(self, x: Rows) -> Rows:
         for module in self:
-            x = module.after(x)  # type: ignore[operator]
+            x = module.pending(x)  # type: ignore[operator]
         return x

@@ -50,7 +50,8 @@ class Stack(Model):
         if backbone is None and layer is Block:
             raise UserError("model/backbone=none needs model=gps or model.block=gps.")
         encodings = encodings or {}
-        has_edges = bool(schema.edges) or any(e.place == "edges" for e in encodings.values())
+        encodes_edges = any(encoding.place == "edges" for encoding in encodings.values())
+        has_edges = bool(schema.edges) or (encodes_edges and embedding is NodeEmbedding)
         self.new_backbone = partial(_new_backbone, backbone, width, has_edges, schema)
         # Made ahead of their blocks, because the embedding depends on what they read.
         self._spare = [self.new_backbone() for _ in range(1 if share_weights else num_layers)]

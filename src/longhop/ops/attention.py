@@ -1,17 +1,21 @@
 """Softmax attention over the pairs that a pattern lists, and no others."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from longhop.ops.cpu import attention as cpu
 from longhop.ops.cpu import chain
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
 from longhop.ops.pattern import Pattern, offsets
+
+_MOST_PAIRS = 2**23  # whose weights are kept; more are done in pieces, and again backwards
 
 
 class PairBias(NamedTuple):
@@ -34,17 +38,40 @@ def attention(
     channels = qkv.shape[1] // (3 * heads)
     x = F.pad(qkv.unflatten(1, (3, heads, channels)), (0, -channels % 8))  # for the fused kernels
     buckets, order = _buckets(pattern, qkv.device)
+    # torch's fused kernels keep no weights, but take neither a learned bias nor dropout on a CPU.
+    keeps_weights = bias is not None or (qkv.is_cpu and dropout > 0)
     results = []
     for bucket in buckets:
-        q = x[bucket.query_rows, 0].transpose(1, 2)  # [B, H, queries, C]
-        k, v = x[bucket.key_rows, 1:].permute(2, 0, 3, 1, 4)
-        mask = bucket.is_key[:, None, None]
-        if table is not None and codes is not None:
-            added = F.embedding(codes[bucket.pairs()].long(), table.to(q.dtype))
-            mask = added.permute(0, 3, 1, 2).masked_fill(~mask, -torch.inf).contiguous()
-        out = F.scaled_dot_product_attention(q, k, v, mask, dropout, scale=channels**-0.5)
-        results.append(out[..., :channels].transpose(1, 2).flatten(2).flatten(0, 1))
+        keys = x[bucket.key_rows, 1:].permute(2, 0, 3, 1, 4)
+        attend = partial(_attend, x, *keys, bucket, channels**-0.5, dropout, bias)
+        queries, at_once = bucket.query_rows.shape[1], _MOST_PAIRS // bucket.key_rows.numel() + 1
+        if keeps_weights and queries > at_once:
+            pieces = (slice(first, first + at_once) for first in range(0, queries, at_once))
+            out = torch.cat([checkpoint(attend, own, use_reentrant=False) for own in pieces], dim=1)
+        else:
+            out = attend(slice(None))
+        results.append(out[..., :channels].flatten(2).flatten(0, 1))
     return torch.cat(results).index_select(0, order)
+
+
+def _attend(
+    x: Tensor,
+    k: Tensor,
+    v: Tensor,
+    bucket: "_Bucket",
+    scale: float,
+    dropout: float,
+    bias: PairBias | None,
+    queries: slice,
+) -> Tensor:
+    """Shapes: x [N, 3, H, C]; k and v [B, H, keys, C] → [B, queries, H, C]."""
+    rows, mask = bucket.query_rows[:, queries], bucket.is_key[:, None, None]
+    if bias is not None:
+        pairs = bucket.first_pairs[:, None] + (rows - bucket.query_rows[:, :1])[:, :, None]
+        added = F.embedding(bias.codes[pairs].int(), bias.table.to(x.dtype))
+        mask = added.permute(0, 3, 1, 2).masked_fill(~mask, -torch.inf).contiguous()
+    q = x[rows, 0].transpose(1, 2)
+    return F.scaled_dot_product_attention(q, k, v, mask, dropout, scale=scale).transpose(1, 2)
 
 
 class _Bucket(NamedTuple):
@@ -54,9 +81,6 @@ class _Bucket(NamedTuple):
     key_rows: Tensor  # [B, keys]
     is_key: Tensor  # [B, keys]
     first_pairs: Tensor  # [B, keys], of each key
-
-    def pairs(self) -> Tensor:
-        return self.first_pairs[:, None] + (self.query_rows - self.query_rows[:, :1])[:, :, None]
 
 
 @structural

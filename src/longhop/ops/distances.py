@@ -26,7 +26,9 @@ def by_flooding(graph: Graph, limit: int) -> Tensor:
     device, largest = graph.in_degree.device, int(graph.sizes.max())
     (owner, position), columns = expand(graph.sizes), torch.arange(largest)
     real = (columns < graph.sizes[owner, None]).flatten().nonzero()[:, 0]
-    reached = (columns.to(device) == position.to(device, non_blocking=True)[:, None]).half()
+    reached = (
+        torch.arange(largest, device=device) == position.to(device, non_blocking=True)[:, None]
+    ).half()
     hops = torch.zeros_like(reached, dtype=torch.uint8)
     for _ in range(limit + 1):
         hops += reached == 0

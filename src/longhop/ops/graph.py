@@ -113,6 +113,10 @@ class Graph:
         return Pattern.all_pairs(self.sizes)
 
     @structural
+    def bigbird_pairs(self, block_size: int, random_blocks: int, seed: int) -> Pattern:
+        return Pattern.bigbird(self.sizes, block_size, random_blocks, seed)
+
+    @structural
     def loops(self) -> Tensor:
         """[N], the number of edges from each node to itself."""
         is_loop = (self.sender == self.receiver).long()

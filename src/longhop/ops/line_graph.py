@@ -3,13 +3,13 @@
 from typing import Literal, NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from longhop.errors import UserError
 from longhop.ops.cpu.junction_sum import Junctions
 from longhop.ops.graph import Graph
 from longhop.ops.memo import structural
+from longhop.ops.pattern import offsets
 from longhop.ops.rows import gather, scatter_sum
 
 Backtracking = Literal["never", "begrudging", "always"]
@@ -26,7 +26,7 @@ class _Side(NamedTuple):
     @staticmethod
     def of(node: Tensor, other: Tensor, degree: Tensor) -> "_Side":
         keys, edges = (node * len(degree) + other).sort(stable=True)
-        return _Side(node, F.pad(degree.cumsum(0), (1, 0)), edges, keys)
+        return _Side(node, offsets(degree), edges, keys)
 
     def find(self, node: Tensor, other: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
         """The stretches of the list with these two ends; empty ones where not `wanted`."""

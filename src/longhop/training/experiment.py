@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from longhop.data.cache import load_store
+from longhop.data import cache
 from longhop.data.schema import Schema
 from longhop.data.sources import Source
 from longhop.data.store import Store
@@ -68,6 +68,8 @@ class Experiment:
         self._model = self._bind_model(config["model"])
         self.model_label = _label(config["model"], self._model.func)
         self._optimizer = self._bind(config["optimizer"], "optimizer", Optimizer)
+        if self._optimizer.keywords.get("fused") and self.trainer.precision == "16-mixed":
+            raise UserError("optimizer.fused cannot be used with trainer.precision=16-mixed.")
         try:
             self.optimizer([nn.Parameter(torch.zeros(1))])
         except (ValueError, RuntimeError) as error:
@@ -99,16 +101,17 @@ class Experiment:
         )
 
     def load_store(self, *, download: bool = True) -> Store:
-        statistics = [encoding().statistic for encoding in self._encodings.values()]
-        run = self.run
-        store = load_store(
-            self.source,
-            statistics,
-            data_dir=run.data_dir,
-            cache_dir=run.cache_dir,
-            download=download,
-        )
+        return self.with_encodings(self.load_graphs(download=download))
+
+    def load_graphs(self, *, download: bool = True) -> Store:
+        """The store without its encodings, which can take far longer."""
+        folders = {"data_dir": self.run.data_dir, "cache_dir": self.run.cache_dir}
+        store = cache.load_graphs(self.source, **folders, download=download)
         return store.with_fold(self.dataset.fold or 0)
+
+    def with_encodings(self, store: Store) -> Store:
+        statistics = [encoding().statistic for encoding in self._encodings.values()]
+        return cache.with_statistics(store, statistics, self.run.cache_dir)
 
     def task(self, store: Store) -> Task:
         dataset = self.dataset

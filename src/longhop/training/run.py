@@ -31,17 +31,18 @@ class Run:
     """Making one loads the data and builds the model, and writes nothing to the run's folder."""
 
     def __init__(self, experiment: Experiment) -> None:
-        store = experiment.load_store()
+        store = experiment.load_graphs()
         self.experiment = experiment
         self.folder = RunFolder(experiment.run_path(store))
         self.learner = Learner(experiment, store)
         self.recorder = Recorder(self.folder)
         wandb, diagnostics = experiment.logger.wandb, experiment.diagnostics
         self.wandb = WandbRun(wandb, self.folder) if wandb else None
-        probe = Diagnostics(diagnostics, store) if diagnostics.snapshots else None
+        probe = Diagnostics(diagnostics, store.split("val")) if diagnostics.snapshots else None
         callbacks = [c for c in (probe, self.recorder, self.wandb, Progress()) if c is not None]
         self.trainer = make_trainer(experiment.trainer, self.folder.path, callbacks)
         self.learner.model.check(store, self.trainer.strategy.root_device)
+        self.learner.store = experiment.with_encodings(store)
         self.data = self.learner.data()
         self.data.trainer = self.trainer
         self.steps_per_epoch, *_ = (len(self.data.loader(split)) for split in SPLITS)

@@ -8,6 +8,7 @@ from torch import Tensor
 from longhop.data.batch import Batch
 from longhop.data.encodings.base import Statistic
 from longhop.data.store import Store
+from longhop.ops import offsets
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,7 @@ class DegreeProfile(Statistic):
     """d_u = Σ_v A_uv, and the minimum, maximum, mean and standard deviation of d_v over u → v."""
 
     def compute(self, store: Store) -> dict[str, Tensor]:
-        first_node = (store.num_nodes.cumsum(0) - store.num_nodes).repeat_interleave(
-            store.num_edges
-        )
+        first_node = offsets(store.num_nodes)[:-1].repeat_interleave(store.num_edges)
         u, v = (first_node + store.tensors[f"edge/{end}"] for end in ("sender", "receiver"))
         zeros = torch.zeros(int(store.num_nodes.sum()), dtype=torch.float64)
         degree = zeros.index_add(0, u, store.edge_weights().double())

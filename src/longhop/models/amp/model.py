@@ -56,6 +56,8 @@ class AMP(Stack):
         readout: Readout = "concat",
         **options: Any,
     ) -> None:
+        if block != "gps" and getattr(attention, "func", attention) not in (Transformer, None):
+            raise UserError("In AMP, model/attention needs model.block=gps.")
         on_edges = partial(EdgeEmbedding, backtracking=backtracking, readout=readout)
         layer = partial(GPSBlock, attention=attention) if block == "gps" else Block
         super().__init__(schema, on_edges if block == "nba" else NodeEmbedding, layer, **options)

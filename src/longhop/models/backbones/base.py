@@ -26,6 +26,6 @@ class Backbone(nn.Module, ABC):
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
         """The new h [N, D] and, if it updates edges, the new e [E, D]."""
 
-    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
         """`forward`, but the last maps may be left pending, to run with the rest of the block."""
         return self(h, e, graph)

@@ -40,9 +40,14 @@ class GIN(Backbone):
             self.mlp.append(Linear(width, width))
 
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
-        return evaluate(self.after(h, e, graph)[0]), None
+        return evaluate(self._update(h, e, graph)), None
 
-    def after(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, None]:
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        if type(self).forward is not GIN.forward:  # a subclass has an update of its own
+            return super().pending(h, e, graph)
+        return self._update(h, e, graph), None
+
+    def _update(self, h: Tensor, e: Tensor | None, graph: Graph) -> Rows:
         if self.reads_edges:
             assert e is not None
             x: Rows = then_relu_sum(h, graph, e, self.root)
@@ -50,4 +55,4 @@ class GIN(Backbone):
             x = graph.sum_neighbours(h, Scales(root=h.new_full((len(h),), self.root)))
         if self.learned_epsilon is not None:
             x = then_activate(x, residual=self.learned_epsilon * h)
-        return self.mlp.after(x), None
+        return self.mlp.pending(x)

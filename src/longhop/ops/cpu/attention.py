@@ -47,6 +47,7 @@ class Attention:
 
     def __init__(self, pattern: Pattern, heads: int, dropout: float, codes: Tensor | None) -> None:
         self.layout, self.heads, self.mask = _layout(pattern), heads, draw_mask(dropout)
+        self.parts = min(threads(), (len(self.layout[0]) - 1) * heads)  # each has its own buffers
         self.codes = _NO_CODES if codes is None else array(codes)
 
     def forward(self, qkv: Tensor, _: Tensor | None, parameters: Tensors) -> tuple[Tensor, Tensors]:
@@ -59,13 +60,13 @@ class Attention:
         out = new_result(rows, width // 3)
         softmax = np.empty((2 * self.heads, rows), np.float32)  # the highest score, and 1 / total
         self.constants = *self.layout, self.table, self.codes, self.mask, softmax
-        _forward(array(qkv), *self.constants, out.numpy(), threads())
+        _forward(array(qkv), *self.constants, out.numpy(), self.parts)
         return out, [qkv, out]
 
     def backward(self, grad: Tensor, saved: Any, *_: bool) -> tuple[Tensor, Tensors]:
         qkv, out = map(array, saved)
         grad_qkv = new_result(*qkv.shape)
-        by_code = np.zeros((threads(), self.table.size, LANES), np.float32)
+        by_code = np.zeros((self.parts, self.table.size, LANES), np.float32)
         _backward(qkv, *self.constants, out, array(grad), grad_qkv.numpy(), by_code)
         if not self.table.size:
             return grad_qkv, [None]

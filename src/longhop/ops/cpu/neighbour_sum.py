@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
@@ -12,6 +11,7 @@ from torch.autograd.function import once_differentiable
 from longhop.ops.cpu.buffers import add_to, new_result, padded, private_zeros, read, write
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, load, load_whole, store
+from longhop.ops.pattern import offsets
 
 
 class Routes(Protocol):
@@ -32,7 +32,7 @@ class Adjacency(NamedTuple):
 
     @classmethod
     def of(cls, degree: Tensor, neighbours: Tensor) -> Self:
-        return cls(array(F.pad(degree.cumsum(0), (1, 0))), array(neighbours))
+        return cls(array(offsets(degree)), array(neighbours))
 
     def check(self, nodes: int, edges: int | None = None) -> None:
         expected = len(self.offsets) - 1, len(self.neighbours)

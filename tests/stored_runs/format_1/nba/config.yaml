@@ -1,0 +1,80 @@
+seed: 0
+name: nba
+reuse: false
+data_dir: /tmp/data
+cache_dir: /tmp/cache
+output_dir: /tmp/outputs
+dataset:
+  _target_: longhop.data.sources.GraphProperty
+  name: sssp
+  batch_size: 4
+  loss: mse
+  metric: log10_mse
+  train:
+    nodes:
+    - 8
+    graphs_per_size: 12
+  val:
+    nodes:
+    - 8
+    graphs_per_size: 4
+  test:
+    nodes:
+    - 8
+    graphs_per_size: 4
+  property: sssp
+model:
+  _target_: longhop.models.NBA
+  name: nba
+  num_layers: 2
+  width: 8
+  layout: pre_norm
+  norm: batch
+  activation: gelu
+  dropout: 0.0
+  residual: true
+  feed_forward: false
+  share_weights: false
+  embedding_init: glorot
+  head:
+    _target_: longhop.models.Head
+    kind: mlp
+    num_layers: 2
+    pooling: mean
+    norm: none
+    activation: gelu
+    dropout: 0.0
+  backbone:
+    _target_: longhop.models.backbones.SAGE
+    name: sage
+  backtracking: begrudging
+  readout: concat
+encoding:
+  lappe:
+    _target_: longhop.models.LapPE
+    vectors: 10
+    width: 2
+optimizer:
+  _target_: torch.optim.AdamW
+  lr: 0.001
+  weight_decay: 0.0
+scheduler:
+  _target_: longhop.training.schedules.Cosine
+  warmup_epochs: 5
+trainer:
+  max_epochs: 2
+  patience: null
+  gradient_clip_val: null
+  limit_train_batches: 1.0
+  limit_val_batches: 1.0
+  limit_test_batches: 1.0
+  precision: 32-true
+  accelerator: auto
+  devices: 1
+  num_nodes: 1
+logger:
+  wandb: null
+diagnostics:
+  snapshots: 10
+  graphs: 32
+  probes: 2
