@@ -1,6 +1,7 @@
 import os
 
 # Before torch is imported: test workers and the commands that they start share the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "passive"
 os.environ["WANDB_MODE"] = "offline"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
@@ -13,6 +14,8 @@ from hypothesis import settings
 from support.raw_files import write_raw_files
 from support.workspace import Workspace
 
+THREADED = "test_against_pyg", "test_gps", "test_run"
+
 settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -20,6 +23,13 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def _threads_for_kernels(request):
+    """The tests that hold kernels to formulas run them on two threads, and so does resuming."""
+    is_threaded = request.path.parent.name == "ops" or request.path.stem in THREADED
+    torch.set_num_threads(2 if is_threaded else 1)
 
 
 @pytest.fixture(autouse=True)

@@ -48,7 +48,7 @@ def test_an_encoding_follows_its_parameters(cold, reads):
         store = cold.experiment(
             f"dataset=zinc encoding=rwse encoding.rwse.steps={steps}"
         ).load_store()
-        assert store.batch(store.split("val")).encodings["rwse"].shape[1] == steps
+        assert store.batch(store.split("val")).encodings[f"rwse_{steps}"].shape[1] == steps
     assert len(reads) == 1
 
 

@@ -15,7 +15,7 @@ GRAPHS = [graph for name, graph in AWKWARD.items() if name != "star"]
 def case(request):
     store = store_of(samples_of(GRAPHS, features="categories"))
     config = compose(
-        *request.param.split(), "model.width=6", "model.num_layers=2", "model.dropout=0.5"
+        *request.param.split(), "model.width=8", "model.num_layers=2", "model.dropout=0.5"
     )
     return store, Experiment(config).model(store.schema)
 
@@ -26,13 +26,14 @@ def test_energy_and_sensitivity_equal_brute_force(case):
     exact = []
     for index, graph in enumerate(GRAPHS):
         layers = model.eval().layer_states(store.batch(torch.tensor([index])))
-        for layer in layers:
+        states = [layer.state for layer in layers]
+        rows = [
+            torch.autograd.grad(entry, states, retain_graph=True)
+            for entry in layers[-1].node_view.flatten()
+        ]
+        for layer, jacobian in zip(layers, zip(*rows, strict=True), strict=True):
             h = layer.node_view.detach().double()
             energy = (adjacency(*graph) * torch.cdist(h, h).square()).sum()
-            jacobian = [
-                torch.autograd.grad(entry, layer.state, retain_graph=True)[0]
-                for entry in layers[-1].node_view.flatten()
-            ]
             exact.append(
                 [energy / len(h), energy / h.square().sum(), torch.stack(jacobian).abs().sum()]
             )

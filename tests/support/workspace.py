@@ -1,9 +1,11 @@
 """Composing configs and running commands on small data."""
 
+import copy
 import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import hydra
@@ -32,6 +34,11 @@ MODELS += ["model=gps model/attention=none", "model=amp model.block=gps"]
 
 
 def compose(*overrides):
+    return copy.deepcopy(_compose(*overrides))
+
+
+@cache
+def _compose(*overrides):
     with hydra.initialize_config_module("longhop.configs", version_base="1.3"):
         return OmegaConf.to_container(hydra.compose("config", list(overrides)), resolve=True)
 

@@ -42,8 +42,8 @@ def attention(
     keeps_weights = bias is not None or (qkv.is_cpu and dropout > 0)
     results = []
     for bucket in buckets:
-        keys = x[bucket.key_rows, 1:].permute(2, 0, 3, 1, 4)
-        attend = partial(_attend, x, *keys, bucket, channels**-0.5, dropout, bias)
+        k, v = x[bucket.key_rows, 1:].permute(2, 0, 3, 1, 4)
+        attend = partial(_attend, x, k, v, bucket, channels**-0.5, dropout, bias)
         queries, at_once = bucket.query_rows.shape[1], _MOST_PAIRS // bucket.key_rows.numel() + 1
         if keeps_weights and queries > at_once:
             pieces = (slice(first, first + at_once) for first in range(0, queries, at_once))
