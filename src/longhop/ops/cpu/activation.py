@@ -5,19 +5,16 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import torch
 from numba import prange
-from torch import Tensor, nn
+from torch import nn
 
 from longhop.ops.cpu import functions
 from longhop.ops.cpu.batch_norm import MEAN, SCALE, finish_backward, fit_line, on_line
-from longhop.ops.cpu.buffers import add_to, flat_rows, new_result, read, write, zeros_per_thread
-from longhop.ops.cpu.chain import Tensors
+from longhop.ops.cpu.buffers import add_to, flat_rows, new_matrix, read, write, zeros_per_thread
+from longhop.ops.cpu.chain import ABSENT, Arrays, Tensors
 from longhop.ops.cpu.dropout import Mask, draw_mask, kept
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, load_whole
-
-_NO_LINE = array(None, dimensions=2)
 
 
 def parameters_of(norm: nn.BatchNorm1d | None) -> Tensors:
@@ -29,38 +26,34 @@ class Activate:
 
     def __init__(self, activation: str, norm: nn.BatchNorm1d | None, dropout: float) -> None:
         self.variant, self.norm = (activation, norm is not None, dropout > 0), norm
-        self.mask, self.line = draw_mask(dropout), _NO_LINE
+        self.mask, self.line = draw_mask(dropout), ABSENT
 
-    def forward(
-        self, x: Tensor, residual: Tensor | None, parameters: Tensors
-    ) -> tuple[Tensor, Tensors]:
-        values, added, parts, norm = array(x), array(residual, 2), threads(), self.norm
-        assert residual is None or added.shape == values.shape
+    def forward(self, x: Floats, residual: Floats, parameters: Arrays) -> tuple[Floats, Arrays]:
+        assert residual is ABSENT or residual.shape == x.shape
+        parts, norm = threads(), self.norm
         if norm is not None:
-            assert values.shape[1] == norm.num_features
-            self.from_batch = norm.training and len(values) > 1
-            known = map(array, (*parameters, norm.running_mean, norm.running_var))
-            self.line = fit_line(values, *known, norm.momentum, norm.eps, self.from_batch, parts)
-        out, (activation, normalise, drop) = new_result(*values.shape), self.variant
-        _forward_kernel(*self.variant)(values, self.line, self.mask, added, out.numpy(), parts)
+            assert x.shape[1] == norm.num_features
+            self.from_batch = norm.training and len(x) > 1
+            known = *parameters, array(norm.running_mean), array(norm.running_var)
+            self.line = fit_line(x, *known, norm.momentum, norm.eps, self.from_batch, parts)
+        out, (activation, normalise, drop) = new_matrix(*x.shape), self.variant
+        _forward_kernel(*self.variant)(x, self.line, self.mask, residual, out, parts)
         # The next layer keeps the result anyway, so where that gives the slope, x can go.
-        is_bare = not (normalise or drop) and residual is None and activation != "none"
+        is_bare = not (normalise or drop) and residual is ABSENT and activation != "none"
         self.from_value = is_bare and activation in functions.SLOPE_FOLLOWS_VALUE
         if activation == "none" and not normalise:  # dropout alone has no need of either
             return out, []
         return out, [out if self.from_value else x]
 
-    def backward(self, grad: Tensor, saved: Tensors, *_: bool) -> tuple[Tensor, Tensors]:
-        incoming, backward = array(grad), _backward_kernel(*self.variant, self.from_value)
-        x = array(saved[0]) if saved else incoming
-        grad_x = new_result(*x.shape)
-        by_x = grad_x.numpy()
-        sums = backward(x, self.line, self.mask, incoming, by_x, threads())
+    def backward(self, grad: Floats, saved: Arrays, *_: bool) -> tuple[Floats, Arrays]:
+        x, grad_x = saved[0] if saved else grad, new_matrix(*grad.shape)
+        backward = _backward_kernel(*self.variant, self.from_value)
+        sums = backward(x, self.line, self.mask, grad, grad_x, threads())
         if self.norm is None:
             return grad_x, []
-        by_weight, by_bias = np.empty(x.shape[1], np.float32), np.empty(x.shape[1], np.float32)
-        finish_backward(x, self.line, sums, self.from_batch, by_x, by_weight, by_bias)
-        return grad_x, [torch.from_numpy(by_weight), torch.from_numpy(by_bias)]
+        by_parameters = np.empty(x.shape[1], np.float32), np.empty(x.shape[1], np.float32)
+        finish_backward(x, self.line, sums, self.from_batch, grad_x, *by_parameters)
+        return grad_x, by_parameters
 
 
 @inlined

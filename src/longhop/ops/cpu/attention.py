@@ -17,10 +17,10 @@ from longhop.ops.cpu.buffers import (
     columns,
     flat,
     flat_rows,
-    new_result,
+    new_matrix,
     private_zeros,
 )
-from longhop.ops.cpu.chain import Tensors
+from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.dropout import Mask, draw_mask, kept
 from longhop.ops.cpu.functions import LOG2_E, exp2
 from longhop.ops.cpu.linear import TILE, tile
@@ -50,27 +50,25 @@ class Attention:
         self.parts = min(threads(), (len(self.layout[0]) - 1) * heads)  # each has its own buffers
         self.codes = _NO_CODES if codes is None else array(codes)
 
-    def forward(self, qkv: Tensor, _: Tensor | None, parameters: Tensors) -> tuple[Tensor, Tensors]:
+    def forward(self, qkv: Floats, _: Floats, parameters: Arrays) -> tuple[Floats, Arrays]:
         (table,), (rows, width), ends = parameters, qkv.shape, self.layout[1][:, -1]
         if rows != ends[_FIRST_QUERY] or width % (3 * self.heads):
             raise ValueError(f"{(rows, width)} does not fit this pattern and {self.heads} heads.")
-        if table is not None:
+        if table is not ABSENT:
             assert (table.shape[1], len(self.codes)) == (self.heads, ends[_FIRST_PAIR])
-        self.table = array(None if table is None else table.T * LOG2_E, 2)
-        out = new_result(rows, width // 3)
+            table = np.ascontiguousarray(table.T * np.float32(LOG2_E))
+        out, self.table = new_matrix(rows, width // 3), table
         softmax = np.empty((2 * self.heads, rows), np.float32)  # the highest score, and 1 / total
-        self.constants = *self.layout, self.table, self.codes, self.mask, softmax
-        _forward(array(qkv), *self.constants, out.numpy(), self.parts)
-        return out, [qkv, out]
+        _forward(qkv, *self.layout, table, self.codes, self.mask, softmax, out, self.parts)
+        return out, [qkv, softmax, out]
 
-    def backward(self, grad: Tensor, saved: Any, *_: bool) -> tuple[Tensor, Tensors]:
-        qkv, out = map(array, saved)
-        grad_qkv = new_result(*qkv.shape)
-        by_code = np.zeros((self.parts, self.table.size, LANES), np.float32)
-        _backward(qkv, *self.constants, out, array(grad), grad_qkv.numpy(), by_code)
-        if not self.table.size:
-            return grad_qkv, [None]
-        return grad_qkv, [torch.from_numpy(by_code.sum(axis=(0, 2)).reshape(self.table.shape).T)]
+    def backward(self, grad: Floats, saved: Arrays, *_: bool) -> tuple[Floats, Arrays]:
+        (qkv, softmax, out), table = saved, self.table
+        grad_qkv = new_matrix(*qkv.shape)
+        by_code = np.zeros((self.parts, table.size, LANES), np.float32)
+        known = *self.layout, table, self.codes, self.mask, softmax, out
+        _backward(qkv, *known, grad, grad_qkv, by_code)
+        return grad_qkv, [by_code.sum(axis=(0, 2)).reshape(table.shape).T if table.size else table]
 
 
 @inlined

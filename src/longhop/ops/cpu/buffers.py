@@ -18,17 +18,26 @@ _AHEAD = 1024  # floats; the processor's own prefetcher loses track of several i
 
 
 def new_result(*shape: int) -> Tensor:
-    """An uninitialised tensor, in one of a few sizes so that the next batch can reuse its memory.
+    return torch.from_numpy(new_matrix(math.prod(shape[:-1]), shape[-1]).reshape(shape))
 
-    NumPy allocates it, because torch's aligned requests do not fit the blocks that they free.
+
+def new_matrix(rows: int, width: int) -> Floats:
+    """Uninitialised, aligned, and in one of a few sizes that the next batch can reuse.
+
+    torch's own requests are slower, and do not fit the blocks that they free.
     """
-    size = math.prod(shape)
+    size = rows * width
     if size < 2**18:
-        return torch.empty(shape, dtype=torch.float32)
+        return _aligned(rows, width)
     step = 1 << (size.bit_length() - 3)
     memory = np.empty(size + -size % step + CACHE_LINE, np.float32)
     start = -memory.ctypes.data // 4 % CACHE_LINE
-    return torch.from_numpy(memory[start : start + size].reshape(shape))
+    return memory[start : start + size].reshape(rows, width)
+
+
+@njit(cache=True)
+def _aligned(rows: int, width: int) -> Floats:
+    return np.empty((rows, width), np.float32)  # Numba aligns it, and NumPy would not
 
 
 @view

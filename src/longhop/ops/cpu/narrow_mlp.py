@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from numba import njit, prange
 from torch import Tensor
 
@@ -19,18 +18,19 @@ from longhop.ops.cpu.buffers import (
     columns,
     flat,
     flat_rows,
-    new_result,
+    new_matrix,
     padded,
     private_zeros,
     zeros_per_thread,
 )
-from longhop.ops.cpu.chain import Tensors
+from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.linear import HAS_FMA, TILE, fetch, tile
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads, view
 from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store
 
 _MOST_WEIGHTS = 2**15  # with their gradients they stay in the second cache
 _ROWS = 8 * TILE
+_NO_BIAS = array(None)
 _RELU = functions.CODES["relu"]
 
 
@@ -54,38 +54,31 @@ class NarrowMLP:
     def __init__(self, activations: Sequence[str]) -> None:
         self.codes = tuple([functions.CODES[name] for name in activations])
 
-    def forward(
-        self, x: Tensor, residual: Tensor | None, parameters: Tensors
-    ) -> tuple[Tensor, Tensors]:
-        weights, biases = tuple(map(array, parameters[::2])), tuple(map(array, parameters[1::2]))
-        states, (rows, width) = [x.contiguous()], x.shape
+    def forward(self, x: Floats, residual: Floats, parameters: Arrays) -> tuple[Floats, Arrays]:
+        weights = tuple(parameters[::2])
+        biases = tuple([_NO_BIAS if bias is ABSENT else bias for bias in parameters[1::2]])
+        states, (rows, width) = [x], x.shape
         for weight, bias in zip(weights, biases, strict=True):
             if weight.shape[1] != width or len(bias) not in (0, len(weight)):
                 raise ValueError(f"Cannot map {(rows, width)} by {weight.shape}.")
-            states.append(new_result(rows, width := len(weight)))
-        assert residual is None or (residual.shape == (rows, width) and not self.codes[-1])
+            states.append(new_matrix(rows, width := len(weight)))
+        assert residual is ABSENT or (residual.shape == (rows, width) and not self.codes[-1])
         self.parts = min(threads(), rows // TILE)
-        _forward(
-            tuple(map(array, states)), weights, biases, self.codes, array(residual, 2), self.parts
-        )
+        _forward(tuple(states), weights, biases, self.codes, residual, self.parts)
         # Without an activation the result is not read again, and so may be changed in place.
-        return states[-1], [*parameters, *(states if self.codes[-1] else states[:-1])]
+        return states[-1], [*weights, *(states if self.codes[-1] else states[:-1])]
 
     def backward(
-        self, grad: Tensor, saved: Any, by_x: bool, by_parameters: bool
-    ) -> tuple[Tensor | None, Tensors]:
-        incoming, count = array(grad), 2 * len(self.codes)
-        weights, states = tuple(map(array, saved[:count:2])), tuple(map(array, saved[count:]))
-        grad_x = new_result(*states[0].shape) if by_x else None
-        by_weight = tuple([np.empty(w.shape, np.float32) for w in weights])
-        by_bias = tuple([np.empty(len(w), np.float32) for w in weights])
+        self, grad: Floats, saved: Arrays, by_x: bool, by_parameters: bool
+    ) -> tuple[Floats, Arrays]:
+        weights, states = tuple(saved[: len(self.codes)]), tuple(saved[len(self.codes) :])
+        grad_x = new_matrix(*states[0].shape) if by_x else ABSENT
+        grads = [np.empty(shape, np.float32) for w in weights for shape in (w.shape, len(w))]
         _backward(
-            states if self.codes[-1] else (*states, incoming), weights, self.codes, incoming,
-            array(grad_x, 2), by_parameters, by_weight, by_bias, self.parts,
+            states if self.codes[-1] else (*states, grad), weights, self.codes, grad, grad_x,
+            by_parameters, tuple(grads[::2]), tuple(grads[1::2]), self.parts,
         )  # fmt: skip
-        return grad_x, [
-            torch.from_numpy(g) for pair in zip(by_weight, by_bias, strict=True) for g in pair
-        ]
+        return grad_x, grads
 
 
 @njit

@@ -5,8 +5,8 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from longhop.ops.cpu.buffers import add_to, new_result, padded, private_zeros, read, write
-from longhop.ops.cpu.chain import Tensors
+from longhop.ops.cpu.buffers import add_to, new_matrix, padded, private_zeros, read, write
+from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.functions import relu
 from longhop.ops.cpu.neighbour_sum import Adjacency
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
@@ -28,27 +28,29 @@ class ReluSum:
         self.rows = np.arange(len(by_sender)) if row is None else array(row.long())
         self.reversed = *outgoing, array(by_sender)
 
-    def forward(self, x: Tensor, _: Tensor | None, parameters: Tensors) -> tuple[Tensor, Tensors]:
-        values, table, gate = array(x), array(parameters[0]), array(parameters[1], 2)
-        self.incoming.check(len(values), len(self.rows if self.shares_rows else table))
-        assert table.shape[1] == values.shape[1]
-        assert parameters[1] is None or gate.shape == values.shape
-        out = new_result(*values.shape)
-        _forward(values, table, gate, self.rows, self.root, *self.incoming, out.numpy(), threads())
-        return out, [x, *parameters]
+    def forward(self, x: Floats, _: Floats, parameters: Arrays) -> tuple[Floats, Arrays]:
+        table, gate = parameters
+        self.incoming.check(len(x), len(self.rows if self.shares_rows else table))
+        assert table.shape[1] == x.shape[1]
+        assert gate is ABSENT or gate.shape == x.shape
+        out = new_matrix(*x.shape)
+        _forward(x, table, gate, self.rows, self.root, *self.incoming, out, threads())
+        return out, [x, table, gate]
 
-    def backward(self, grad: Tensor, saved: Tensors, *_: bool) -> tuple[Tensor, Tensors]:
-        x, table, gate, parts = array(saved[0]), array(saved[1]), array(saved[2], 2), threads()
-        grad_x, grad_gate = new_result(*x.shape), None if saved[2] is None else new_result(*x.shape)
+    def backward(self, grad: Floats, saved: Arrays, *_: bool) -> tuple[Floats, Arrays]:
+        (x, table, gate), parts = saved, threads()
+        grad_x, grad_gate = new_matrix(*x.shape), new_matrix(*gate.shape)
         # Threads that may meet on a row of the table each sum into a copy of their own.
         shape = parts if self.shares_rows else 1, len(table), padded(x.shape[1])
-        copies = np.zeros(shape, np.float32) if self.shares_rows else grad.new_zeros(shape).numpy()
-        _backward(
-            x, table, gate, self.rows, self.root, *self.reversed, array(grad), grad_x.numpy(),
-            array(grad_gate, 2), copies, parts,
-        )  # fmt: skip
+        copies = (
+            np.zeros(shape, np.float32)
+            if self.shares_rows
+            else torch.zeros(shape, dtype=torch.float32).numpy()
+        )
+        known = x, table, gate, self.rows, self.root, *self.reversed
+        _backward(*known, grad, grad_x, grad_gate, copies, parts)
         grad_table = copies.sum(axis=0) if self.shares_rows else copies[0]
-        return grad_x, [torch.from_numpy(grad_table[:, : x.shape[1]]), grad_gate]
+        return grad_x, [grad_table[:, : x.shape[1]], grad_gate]
 
 
 @kernel
