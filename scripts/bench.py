@@ -23,6 +23,8 @@ STEPS_PER_EPOCH = {
     "peptides_func/gps": 1,
     "pascalvoc_sp/nba_gin": 1,
     "pascalvoc_sp/gps": 1,
+    "zinc/gin": 50,
+    "zinc/gatedgcn": 50,
     "zinc/gps": 50,
     "sssp/gcn": 10,
     "sssp/amp_gin": 10,

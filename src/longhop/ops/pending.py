@@ -30,8 +30,7 @@ class _Stage(Protocol):
 class Pending(NamedTuple):
     """residual + stage(source), for `evaluate`. It gives the same result as the ops one by one.
 
-    Where all of them have kernels they make a single node for autograd, which on a batch of small
-    molecules saves a third of the time.
+    Where all of them have kernels, they make a single node for autograd.
     """
 
     stage: _Stage

@@ -89,6 +89,16 @@ def _copy_row(x: Floats, row: int, left: int, packed: Floats, target: int) -> No
 
 
 @inlined
+def _pack_keys(
+    qkv: Floats, key_rows: Indices, first: int, keys: int, left: int, k: Floats, v: Floats
+) -> None:
+    width = qkv.shape[1] // 3
+    for j in range(keys):
+        _copy_row(qkv, key_rows[first + j], width + left, k, j)
+        _copy_row(qkv, key_rows[first + j], 2 * width + left, v, j)
+
+
+@inlined
 def _to_lanes(
     x: Floats, top: int, count: int, left: int, channels: int, scale: float, lanes: Floats
 ) -> None:
@@ -154,8 +164,8 @@ def _forward(
     out: Floats,
     parts: int,
 ) -> None:
-    heads, width = len(softmax) // 2, out.shape[1]
-    channels = width // heads
+    heads = len(softmax) // 2
+    channels = out.shape[1] // heads
     for part in prange(parts):
         k, v = private_zeros(most_keys + TILE, channels), private_zeros(most_keys + TILE, channels)
         weights, lanes = private_zeros(most_keys + TILE, 1), private_zeros(channels + TILE, 1)
@@ -169,9 +179,7 @@ def _forward(
                 first_query, first_key = starts[_FIRST_QUERY, block], starts[_FIRST_KEY, block]
                 queries = starts[_FIRST_QUERY, block + 1] - first_query
                 keys = starts[_FIRST_KEY, block + 1] - first_key
-                for j in range(keys):
-                    _copy_row(qkv, key_rows[first_key + j], width + left, k, j)
-                    _copy_row(qkv, key_rows[first_key + j], 2 * width + left, v, j)
+                _pack_keys(qkv, key_rows, first_key, keys, left, k, v)
                 for done in range(0, queries, LANES):
                     top, count = first_query + done, min(LANES, queries - done)
                     pair = starts[_FIRST_PAIR, block] + done
@@ -255,9 +263,7 @@ def _backward(
                 first_query, first_key = starts[_FIRST_QUERY, block], starts[_FIRST_KEY, block]
                 queries = starts[_FIRST_QUERY, block + 1] - first_query
                 keys = starts[_FIRST_KEY, block + 1] - first_key
-                for j in range(keys):
-                    _copy_row(qkv, key_rows[first_key + j], width + left, k, j)
-                    _copy_row(qkv, key_rows[first_key + j], 2 * width + left, v, j)
+                _pack_keys(qkv, key_rows, first_key, keys, left, k, v)
                 clear(flat_rows(by_k, 0, keys + TILE))
                 clear(flat_rows(by_v, 0, keys + TILE))
                 for done in range(0, queries, LANES):
