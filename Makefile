@@ -3,7 +3,7 @@ PYTHON ?= python3
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
 
-.PHONY: install run test bench format
+.PHONY: install run test test-slurm bench format
 
 install: .venv/installed
 
@@ -27,7 +27,14 @@ test: install .venv/triton
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster
+
+# As root on Debian or Ubuntu. Its Slurm runs in a network namespace of its own.
+test-slurm: install
+	which slurmctld slurmd sbatch munged ip > /dev/null || { \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+		--no-install-recommends slurmctld slurmd slurm-client munge iproute2 > /dev/null; }
+	$(BIN)/pytest tests/cluster
 
 bench: install
 	LONGHOP_DATA_DIR="$(DATA_DIR)" $(BIN)/python scripts/bench.py $(ARGS)

@@ -11,6 +11,8 @@ defaults:
   - diagnostics: default
   - experiment: null
   - override hydra/job_logging: none
+  - override hydra/launcher: local
+  - override hydra/sweeper: grid
 
 seed: 0
 name: ${oc.env:LONGHOP_DEFAULT_NAME,unnamed}  # repeat a name to resume or extend its runs
@@ -20,7 +22,7 @@ data_dir: ${oc.env:LONGHOP_DATA_DIR,data}  # raw files; may be read-only
 cache_dir: ${oc.env:LONGHOP_CACHE_DIR,'~/.cache/longhop'}
 output_dir: outputs
 
-# Runs make their own folders, so Hydra keeps only a sweep's multirun.yaml.
+# Runs make their own folders.
 hydra:
   output_subdir: null
   run:

@@ -57,6 +57,16 @@ def workspace(raw_files, tmp_path):
     return Workspace(raw_files / "data", raw_files / "cache", tmp_path / "outputs")
 
 
+@pytest.fixture
+def unruly(monkeypatch, tmp_path):
+    """Lets commands import `support.unruly`. Returns the folder that it reports to."""
+    (seen := tmp_path / "seen").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("SEEN", str(seen))
+    monkeypatch.setenv("FAULTS", "1")
+    return seen
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of real data, which is not part of the project."""

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ from longhop.errors import UserError
 from longhop.files import write_text
 
 FORMAT_VERSION = 1
+HARDWARE = "accelerator", "devices", "num_nodes"  # the keys of `trainer` that leave a run the same
 
 
 class RunFolder:
@@ -74,6 +75,14 @@ class RunFolder:
     def log(self, text: str) -> None:
         with self.train_log.open("a", encoding="utf-8") as file:
             file.write(f"{datetime.now():%Y-%m-%d %H:%M:%S} {text}\n")
+
+
+def study_path(output_dir: str | Path, name: object) -> Path:
+    """The folder of the runs of one name."""
+    parts = PurePath(str(name))
+    if not parts.parts or parts.is_absolute() or ".." in parts.parts:
+        raise UserError(f"name={name!r} must name a folder inside output_dir.")
+    return Path(output_dir).expanduser().resolve() / parts
 
 
 def find_checkpoints(path: Path) -> list[Path]:

@@ -1,6 +1,9 @@
-"""Ctrl-C and SIGTERM, as one exception."""
+"""Ctrl-C, SIGTERM and Slurm's warning of a time limit, as one exception."""
 
 import signal
+
+TIME_LIMIT: int | None = getattr(signal, "SIGUSR2", None)
+STOPPING = list(filter(None, (signal.SIGINT, signal.SIGTERM, TIME_LIMIT)))
 
 received: int | None = None
 
@@ -10,7 +13,7 @@ class Interrupted(BaseException):
 
 
 def install() -> None:
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in STOPPING:
         signal.signal(number, _handle)
 
 
@@ -27,6 +30,8 @@ def raise_if_received() -> None:
 
 
 def _handle(number: int, _frame: object) -> None:
+    """Signals come in bursts, and only another Ctrl-C may cut the clearing up short."""
     global received
-    received = number
-    raise Interrupted
+    if received is None or number == signal.SIGINT:
+        received = number
+        raise Interrupted

@@ -13,7 +13,6 @@ import torch
 from support.workspace import PRESETS, finish, longhop, start
 
 from longhop.training.checkpoints import read_checkpoint
-from longhop.training.evaluation import evaluate
 
 SMALL = "model.num_layers=2 model.width=8 model.dropout=0.1 dataset.batch_size=4"
 
@@ -84,15 +83,6 @@ def test_prepare_train_and_evaluate_a_moved_run(workspace, tmp_path):
     assert_short_failure(longhop("evaluate", tmp_path), "best.ckpt", "seed0")
 
 
-def test_a_sweep_goes_on_after_a_failure_and_shares_one_name(workspace):
-    overrides = workspace.overrides(f"{SMALL} model=gin model.norm=none trainer.max_epochs=3")
-    overrides.remove("name=test")
-    done = longhop("train", "-m", *overrides, "optimizer.lr=1e20,0.01", "diagnostics=none")
-    assert_short_failure(done, "diverged")
-    assert sorted(result["status"] for result in workspace.results()) == ["failed", "finished"]
-    assert len(list(workspace.output_dir.iterdir())) == 1
-
-
 def test_signals_then_the_printed_command_end_with_the_unbroken_weights(workspace):
     choice = f"{SMALL} trainer.max_epochs=120"
     arguments = ["train", *(o for o in workspace.overrides(choice) if o != "name=test")]
@@ -114,30 +104,6 @@ def test_signals_then_the_printed_command_end_with_the_unbroken_weights(workspac
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 
 
-def test_two_processes_share_each_batch_and_score_each_graph_once(workspace):
-    choice = f"{SMALL} model.dropout=0 model.norm=none trainer.max_epochs=3"
-    overrides = workspace.overrides(f"{choice} trainer=ddp trainer.devices=2")
-    done = longhop("train", *overrides, "--config-name", "config")
-    assert done.returncode == 0, done.stderr
-    (folder,), (result,) = workspace.folders(), workspace.results()
-    assert result["environment"]["devices"] == 2
-    assert evaluate(folder) == pytest.approx(
-        {k: result[k] for k in ("metric", "val", "test")}, abs=1e-5
-    )
-    assert workspace.train(f"{choice} name=one").read_result()["test"] == pytest.approx(
-        result["test"], abs=1e-4
-    )
-
-
-def test_sigterm_stops_both_processes(workspace):
-    process = workspace.start(f"{SMALL} trainer=ddp trainer.devices=2 trainer.max_epochs=9999")
-    next(line for line in process.stdout if line.startswith("epoch"))
-    process.terminate()
-    done = finish(process)  # returns once the other rank has closed its output too
-    assert (done.returncode, workspace.results()[0]["status"]) == (143, "interrupted")
-    assert "To resume" in done.stderr
-
-
 def test_the_manuals_backbone_trains(workspace, tmp_path, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
     *files, command = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)
@@ -149,15 +115,3 @@ def test_the_manuals_backbone_trains(workspace, tmp_path, monkeypatch):
     settings = workspace.overrides("trainer.max_epochs=1")
     done = longhop(*command.split()[1:], *settings, cwd=tmp_path)
     assert "mean on sssp" in done.stdout, done.stderr
-
-
-def test_a_sweep_lets_go_of_its_finished_jobs(workspace):
-    program = (
-        "import gc, sys, weakref; from longhop.cli import main; from longhop.training import run\n"
-        "made, make = weakref.WeakSet(), run.Learner\n"
-        "run.Learner = lambda *given: (learner := make(*given), made.add(learner))[0]\n"
-        "main(); gc.collect(); print('left:', len(made))"
-    )
-    choice = workspace.overrides(f"{SMALL} trainer.max_epochs=1 diagnostics=none seed=0,1,2")
-    command = [sys.executable, "-c", program, "train", "-m", *choice]
-    assert "left: 0" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

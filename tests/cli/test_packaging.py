@@ -27,8 +27,9 @@ def test_the_wheel_is_whole_and_trains_outside_the_checkout(workspace, tmp_path)
     assert files(ROOT / "src" / page, "*") == files(site / page, "*")
     settings = workspace.overrides("experiment=sssp/gcn trainer.max_epochs=1 diagnostics=none")
     environment = os.environ | {"PYTHONPATH": str(site)}
+    assert (site / "hydra_plugins/_longhop.py").exists()
     subprocess.run(
-        [site / "bin/longhop", "train", *settings], cwd=tmp_path, env=environment, check=True
+        [site / "bin/longhop", "train", "-m", *settings], cwd=tmp_path, env=environment, check=True
     )
     (result,) = workspace.results()
     assert (result["status"], result["environment"]["git_commit"]) == ("finished", None)

@@ -40,7 +40,7 @@ def test_a_real_sweep(workspace):
     expected = [2, statistics.mean(scores), statistics.stdev(scores)]
     assert table.loc["gcn", ["n", "test_mean", "test_std"]].tolist() == pytest.approx(expected)
     assert f"seed0 in {lost.path.parent}" in done.stdout
-    assert "1 job(s) seed=0" in done.stdout
+    assert "3 finished, 1 not started" in done.stdout
     assert (workspace.output_dir / "report.png").exists()
 
 

@@ -42,6 +42,9 @@ MODELS = [
     for m in MODELS
 ]
 
+TINY = "model.num_layers=2 model.width=8 dataset.batch_size=4 diagnostics=none trainer.max_epochs=2"
+NUMBERED = "+hydra.job.env_set.JOB=${hydra:job.num}"
+
 _OWN_INPUTS = "dataset.path", "dataset.edges", "dataset.ogb", "dataset.source._target_"
 _SMALL = {
     "Smiles": "dataset.path='OWN/molecules.csv'",

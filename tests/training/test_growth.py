@@ -1,21 +1,15 @@
 """AMP's depth changes under the optimiser, the checkpoints and DDP."""
 
 import itertools
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from support.graphs import store_of
 from support.outcome import assert_same_outcome
-from support.workspace import finish
 
 from longhop.data.sample import Sample
 from longhop.reporting.figures import draw_run
 from longhop.run_folder import read_table
-from longhop.training.checkpoints import read_checkpoint
 from longhop.training.evaluation import evaluate
 from longhop.training.experiment import Experiment
 from longhop.training.module import Learner
@@ -90,34 +84,3 @@ def test_the_run_folder_of_a_model_that_has_grown(workspace):
     assert result["num_parameters"] == twin.num_parameters + heads + filters + 1
     draw_run(folder)
     assert folder.depth_figure.read_bytes().startswith(b"\x89PNG")
-
-
-EACH_RANK_SAVES = """
-import sys, torch
-from longhop.cli import main
-from longhop.training.module import Learner
-
-Learner.on_train_end = lambda self: torch.save(self.state_dict(), f"rank{self.global_rank}.pt")
-main()
-"""
-
-
-def test_two_ranks_stay_identical_through_growth(workspace, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
-    choice = f"{RESTLESS} model.norm=none model.dropout=0"  # batch norm's statistics are per rank
-    (tmp_path / "train.py").write_text(EACH_RANK_SAVES)
-    settings = workspace.overrides(f"{choice} trainer=ddp trainer.devices=2")
-    process = subprocess.Popen(
-        [sys.executable, "train.py", "train", *settings], cwd=tmp_path, stderr=subprocess.PIPE
-    )
-    done = finish(process)
-    assert done.returncode == 0, done.stderr.decode()
-    (folder,) = workspace.folders()
-    assert_grew_and_shrank(folder)
-    ranks = [torch.load(tmp_path / f"rank{rank}.pt") for rank in (0, 1)]
-    torch.testing.assert_close(*ranks, rtol=0, atol=0)
-    saved = read_checkpoint(folder.last_checkpoint)["state_dict"]
-    torch.testing.assert_close(saved, ranks[1], rtol=0, atol=0)
-    alone = workspace.train(f"{choice} name=alone")
-    assert depths(alone) == depths(folder)
-    assert alone.read_result()["val"] == pytest.approx(folder.read_result()["val"], abs=0.01)

@@ -2,21 +2,24 @@
 
 import json
 import struct
+import time
 
 import pytest
 import wandb
+import wandb_workspace as workspace_script
 from wandb.proto.wandb_internal_pb2 import Record
 
 from longhop.errors import UserError
 from longhop.run_folder import read_table
 from longhop.training.callbacks import wandb_run
+from longhop.training.module import Learner
 
 SMALL = "logger=wandb model.num_layers=2 model.width=8 trainer.max_epochs=2"
 
 
-def records(folder):
+def records(folder, attempt):
     """The file is a LevelDB log: blocks of 32 KiB, holding records that may be split."""
-    (path,) = folder.path.glob("wandb/offline-run-*/*.wandb")
+    path = sorted(folder.path.glob("wandb/offline-run-*/*.wandb"))[attempt]
     data, at, pending = path.read_bytes(), 7, b""
     while at + 7 <= len(data):
         if (left := -at % 2**15) < 7:
@@ -28,8 +31,13 @@ def records(folder):
             pending = b""
 
 
-def of_kind(folder, kind):
-    return [getattr(record, kind) for record in records(folder) if record.HasField(kind)]
+def of_kind(folder, kind, attempt=-1):
+    return [getattr(each, kind) for each in records(folder, attempt) if each.HasField(kind)]
+
+
+def rows(folder, axis, attempt=-1):
+    logged = (values(record.item) for record in of_kind(folder, "history", attempt))
+    return [row for row in logged if axis in row]
 
 
 def values(items):
@@ -41,20 +49,61 @@ def test_a_run_logs_its_config_curves_and_scores(workspace):
     (run,), result = of_kind(folder, "run"), folder.read_result()
     assert (run.run_id, run.run_group) == (result["id"], folder.path.parent.name)
     assert values(run.config.update)["model"]["width"] == 8
-    history = [values(record.item) for record in of_kind(folder, "history")]
+    history = rows(folder, "epoch")
     assert [(r["epoch"], r["val"]) for r in history] == [
         (r["epoch"], r["val"]) for r in read_table(folder.metrics)
     ]
     assert history[-1]["energy/layer_02"] == read_table(folder.diagnostics)[-1]["energy"]
+    best = [row for row in read_table(folder.diagnostics) if row["epoch"] == result["best_epoch"]]
+    assert [(r["layer"], r["by_layer/sensitivity"]) for r in rows(folder, "layer")] == [
+        (r["layer"], r["sensitivity"]) for r in best
+    ]
+    axes = {m.glob_name or m.name: m.step_metric for m in of_kind(folder, "metric")}
+    assert (axes["*"], axes["by_layer/energy"]) == ("epoch", "layer")
     summary = values(item for record in of_kind(folder, "summary") for item in record.update)
     assert (summary["val"], summary["test"]) == (result["val"], result["test"])
     assert of_kind(folder, "exit")[0].exit_code == 0
+    view = workspace_script.workspace("me", "longhop", "sssp")
+    shown = {
+        name for s in view.sections for p in s.panels for name in getattr(p, "y", None) or p.metrics
+    }
+    logged = {*summary, *history[0], *rows(folder, "layer")[0]}
+    assert shown - logged == {"by_layer/rank"}  # which needs diagnostics=full
+    assert values(run.config.update)["labels"]["dataset"] == "sssp"
+    assert "labels" in view._to_model().model_dump_json()
 
 
-def test_a_failed_run_is_marked(workspace):
-    with pytest.raises(UserError):
-        workspace.train(f"{SMALL} model=gin model.norm=none optimizer.lr=1e20")
-    assert of_kind(workspace.folders()[0], "exit")[0].exit_code == 1
+def test_a_failed_run_is_marked_and_continued(workspace, monkeypatch):
+    start_epoch = Learner.on_train_epoch_start
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Learner, "on_train_epoch_start", lambda x: start_epoch(x) or 1 / (1 - len(x.history))
+        )
+        with pytest.raises(ZeroDivisionError):
+            workspace.train(SMALL)
+    time.sleep(1)  # W&B names its folders by the second
+    folder = workspace.train(SMALL)
+    assert [of_kind(folder, "exit", attempt)[0].exit_code for attempt in (0, 1)] == [1, 0]
+    assert len({of_kind(folder, "run", attempt)[0].run_id for attempt in (0, 1)}) == 1
+    steps = [[(r["_step"], r["epoch"]) for r in rows(folder, "epoch", n)] for n in (0, 1)]
+    assert steps == [[(1, 1)], [(1, 1), (2, 2)]]
+
+
+def test_each_job_of_a_sweep_is_one_run_of_its_configs_group(workspace):
+    done = workspace.command(f"{SMALL} diagnostics=none trainer.devices=2 seed=0,1", "-m")
+    assert done.returncode == 0, done.stderr
+    folders = workspace.folders()
+    assert [len(list(folder.path.glob("wandb/offline-run-*"))) for folder in folders] == [1, 1]
+    first, second = (of_kind(folder, "run")[0] for folder in folders)
+    assert (first.run_group, first.run_id != second.run_id) == (second.run_group, True)
+    assert [len(rows(folder, "epoch")) for folder in folders] == [2, 2]
+
+
+def test_training_outlives_a_fault_in_logging(workspace, monkeypatch, capsys):
+    monkeypatch.setattr(wandb.Run, "log", lambda *_, **__: 1 / 0)
+    assert workspace.train(SMALL).status == "finished"
+    assert "W&B has stopped logging" in capsys.readouterr().out
+    wandb.teardown()
 
 
 @pytest.fixture
@@ -77,7 +126,7 @@ def test_it_falls_back_to_offline_and_says_how_to_sync(workspace, monkeypatch, c
         monkeypatch.setenv("WANDB_API_KEY", key)
     folder = workspace.train(SMALL)
     assert "To upload: wandb sync" in capsys.readouterr().out
-    assert len(of_kind(folder, "history")) == 2
+    assert len(rows(folder, "epoch")) == 2
     assert not any(
         b"k" * 40 in path.read_bytes() for path in folder.path.rglob("*") if path.is_file()
     )

@@ -1,12 +1,12 @@
 """The `longhop` command. Each subcommand is a module, imported only when it is called."""
 
 import argparse
-import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
 
 from longhop import signals
+from longhop.allocator import collect_rarely
 from longhop.errors import UserError
 
 COMMANDS = {
@@ -33,7 +33,7 @@ def main() -> None:
         commands.add_parser(name, help=description)
     command = parser.parse_args(sys.argv[1:2]).command
     signals.install()
-    gc.set_threshold(100_000)  # at the default, a fifth of the start-up goes into collecting
+    collect_rarely()
     try:
         import_module(f"longhop.cli.{command}").main(sys.argv[2:])
     except BaseException as error:

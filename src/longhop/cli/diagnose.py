@@ -4,7 +4,7 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from longhop.cli.allocator import keep_freed_memory, use_huge_pages
+from longhop.allocator import keep_freed_memory, use_huge_pages
 from longhop.cli.evaluate import RUN_KEYS, setting
 from longhop.cli.options import bounded
 from longhop.errors import UserError

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from longhop.cli.allocator import keep_freed_memory, use_huge_pages
+from longhop.allocator import keep_freed_memory, use_huge_pages
 from longhop.errors import UserError, choices
 
 _PATHS = (

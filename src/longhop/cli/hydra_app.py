@@ -1,6 +1,7 @@
 """Running a command under Hydra, with its mistakes put in a few words."""
 
 import itertools
+import math
 import os
 import re
 import secrets
@@ -10,7 +11,9 @@ from datetime import datetime
 from typing import Any
 
 import hydra
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -18,48 +21,67 @@ from omegaconf.errors import OmegaConfBaseException
 from longhop.errors import UserError, choices, typed
 
 _NAME_VARIABLE = "LONGHOP_DEFAULT_NAME"
+MAX_JOBS = 100_000
 
 
 def run_jobs(command: str, arguments: list[str], job: Callable[[dict[str, Any]], Any]) -> None:
-    """Call `job` with each resolved config that `arguments` describe."""
-    # Hydra wants its overrides side by side, and Lightning appends more for the other ranks.
+    """Call `job` with each resolved config that `arguments` describe, or hand it to a launcher."""
+    # Hydra wants its overrides side by side.
     arguments = sorted(arguments, key=lambda text: "=" in text and not text.startswith("-"))
-    command_line = [sys.argv[0], command, *arguments]
-    if "LOCAL_RANK" not in os.environ or _NAME_VARIABLE not in os.environ:
-        os.environ[_NAME_VARIABLE] = _default_name(arguments)  # the other ranks inherit it
+    os.environ[_NAME_VARIABLE] = _default_name(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, instead of printing and exiting
 
     @hydra.main("pkg://longhop.configs", "config", version_base="1.3")
     def task(config: DictConfig) -> Any:
-        sys.argv = command_line  # which is what Lightning starts the other ranks with
-        return job(OmegaConf.to_container(config, resolve=True, throw_on_missing=True))  # type: ignore[arg-type]
+        return job(resolved(config))
 
-    sys.argv = [f"longhop {command}", *arguments]
+    command_line, sys.argv = sys.argv, [f"longhop {command}", *arguments]
     try:
         task()
     except (HydraException, OmegaConfBaseException) as error:
+        if isinstance(error.__cause__, UserError):  # from a plugin's constructor
+            raise error.__cause__ from None
         raise UserError(_explain(error)) from error
     finally:
         sys.argv = command_line
 
 
-def sweep_jobs(settings: Sequence[str]) -> list[list[str]]:
+def resolved(config: DictConfig) -> dict[str, Any]:
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return OmegaConf.to_container(own, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+
+
+def parse(settings: Sequence[str], loader: ConfigLoader | None = None) -> list[Override]:
+    """Of several settings of one key, the last counts."""
+    overrides = OverridesParser.create(loader).parse_overrides(list(settings))
+    return list({each.get_key_element(): each for each in overrides}.values())
+
+
+def grid(overrides: Sequence[Override]) -> list[list[str]]:
     """The settings of each job, where a value may be a sweep such as `a,b` or `range(3)`."""
-    values = (
-        [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
-        if each.is_discrete_sweep()
-        else [str(each.input_line)]
-        for each in OverridesParser.create().parse_overrides(list(settings))
-    )
+    values = list(map(settings_of, overrides))
+    if math.prod(map(len, values)) > MAX_JOBS:
+        raise UserError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
     return list(map(list, itertools.product(*values)))
+
+
+def settings_of(override: Override) -> list[str]:
+    if override.is_interval_sweep():
+        raise UserError(f"{override.input_line} needs hydra/sweeper=random or =bayesian.")
+    if not override.is_sweep_override():
+        return [str(override.input_line)]
+    values = list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
+    if not 0 < len(values) <= MAX_JOBS:
+        raise UserError(f"{override.input_line} must have from 1 to {MAX_JOBS:,} values.")
+    return [f"{override.get_key_element()}={value}" for value in values]
 
 
 def compose_each(settings: Sequence[str]) -> list[dict[str, Any]]:
     """The resolved config of each job of a sweep, without running any."""
     try:
         with hydra.initialize_config_module("longhop.configs", version_base="1.3"):
-            configs = [hydra.compose("config", job) for job in sweep_jobs(settings)]
-            return [OmegaConf.to_container(config, resolve=True) for config in configs]  # type: ignore[misc]
+            configs = [hydra.compose("config", job) for job in grid(parse(settings))]
+            return list(map(resolved, configs))
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(_explain(error)) from error
 

@@ -8,7 +8,7 @@ from pathlib import Path
 GROUPS = (
     "model", "model/backbone", "model/attention", "model/depth", "model/sequence", "encoding",
     "dataset", "experiment", "objective", "optimizer", "scheduler", "trainer", "logger",
-    "diagnostics",
+    "diagnostics", "hydra/launcher", "hydra/sweeper",
 )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from longhop.cli.allocator import use_huge_pages
+from longhop.allocator import use_huge_pages
 from longhop.errors import UserError
 from longhop.files import without_extensions
 from longhop.run_folder import find_checkpoints

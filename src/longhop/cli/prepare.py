@@ -1,12 +1,27 @@
 """longhop prepare"""
 
+import re
+import sys
+import tempfile
 from typing import Any
 
 from longhop.cli.hydra_app import run_jobs
+from longhop.errors import UserError
 
 
 def main(arguments: list[str]) -> None:
-    run_jobs("prepare", arguments, _prepare)
+    """It takes the arguments of `longhop train`, and prepares here wherever that would train."""
+    own = [each for each in arguments if not re.match(r"[+~]*hydra[./](launcher|sweeper)", each)]
+    with tempfile.TemporaryDirectory() as scratch:  # for Hydra's notes on a sweep
+        here = "hydra/launcher=basic", "hydra/sweeper=basic", f"hydra.sweep.dir='{scratch}'"
+        run_jobs("prepare", [*own, *here], _job)
+
+
+def _job(config: dict[str, Any]) -> None:
+    try:
+        _prepare(config)
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")  # or Hydra would add lines of its own
 
 
 def _prepare(config: dict[str, Any]) -> None:

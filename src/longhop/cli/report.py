@@ -1,8 +1,6 @@
 """longhop report"""
 
 import argparse
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from longhop.cli.hydra_app import compose_each, sweep_jobs
+from longhop.cli.hydra_app import compose_each
 from longhop.cli.list import options
 from longhop.console import console
 from longhop.errors import UserError
@@ -20,8 +18,8 @@ from longhop.reporting.comparison import compare
 from longhop.reporting.curves import curves_of
 from longhop.reporting.grid import grid_of, plain
 from longhop.reporting.published import add_published
-from longhop.reporting.runs import YAML_LOADER, Run, is_run, read_runs, walk
-from longhop.reporting.sweeps import missing_jobs
+from longhop.reporting.runs import Run, is_run, read_runs, walk
+from longhop.reporting.sweeps import describe_jobs, find_jobs
 from longhop.reporting.web_page import as_html
 
 
@@ -48,11 +46,12 @@ def main(arguments: list[str]) -> None:
         if not folder.is_dir():
             raise UserError(f"There is no folder {folder}.")
     found = list(walk(chosen.folders))
-    if not (folders := [path for path, names in found if is_run(path, names)]):
+    folders, jobs = [path for path, names in found if is_run(path, names)], find_jobs(found)
+    if not folders and not jobs:
         raise UserError(f"There are no runs in {', '.join(map(str, chosen.folders))}.")
     runs, damaged = read_runs(folders)
     comparisons, problems = compare(runs)
-    problems += _never_started([path for path, names in found if "multirun.yaml" in names], runs)
+    problems += describe_jobs(jobs)
     for comparison in comparisons:
         add_published(comparison, _presets, chosen.official)
     curves = [[curves_of(group, damaged) for group in each.groups] for each in comparisons]
@@ -75,22 +74,6 @@ def main(arguments: list[str]) -> None:
 
         draw_layers(comparisons, curves, output / "report.png")
     console.print(plain(f"Report: {output / 'report.html'}"))
-
-
-def _never_started(sweeps: list[Path], runs: list[Run]) -> Iterator[str]:
-    """A job that fails before it trains leaves no folder, but Hydra has noted its sweep."""
-    by_study = defaultdict(list)
-    for run in runs:
-        by_study[run.folder.path.parent.parent].append(run)
-    for sweep in sweeps:
-        try:
-            noted = yaml.load((sweep / "multirun.yaml").read_bytes(), YAML_LOADER)
-            jobs = sweep_jobs(noted["hydra"]["overrides"]["task"])
-        except Exception:  # a damaged file can lack anything
-            yield f"Damaged: {sweep / 'multirun.yaml'}"
-            continue
-        for settings, count in missing_jobs(jobs, by_study[sweep]).items():
-            yield f"Missing from the sweep in {sweep}: {count} job(s) {settings}".strip()
 
 
 def _presets(run: Run) -> list[tuple[str, Any]]:

@@ -1,105 +1,87 @@
 """longhop train"""
 
-import shlex
+import re
 import sys
 import traceback
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import env_override
 from hydra.types import RunMode
 
-from longhop import signals
-from longhop.cli.allocator import exempt_from_collection, keep_freed_memory, use_huge_pages
-from longhop.cli.hydra_app import run_jobs, sets_name
+from hydra_plugins._longhop import register
+from longhop import ranks, signals, slurm
+from longhop.allocator import use_huge_pages
+from longhop.cli.hydra_app import run_jobs
+from longhop.cli.launchers import JobFailedError, label_of
+from longhop.cli.resuming import resumable
 from longhop.errors import CodeChangedError, UserError
+from longhop.launching.attempt import failure_noted, train
+from longhop.launching.job import Job
+from longhop.launching.local import local_ranks, run_locally
 
-if TYPE_CHECKING:
-    from longhop.run_folder import RunFolder
 
-
-class _JobFailedError(Exception):
-    """Already reported. Hydra goes on with a sweep's other jobs, and raises it at the end."""
+class _NeedsMultirun(BaseException):
+    """Hydra ignores a launcher or a sweeper without -m, and would train on the login node."""
 
 
 def main(arguments: list[str]) -> None:
     use_huge_pages()
+    slurm.use_allotted_cpus()
+    register()
     try:
-        run_jobs("train", arguments, partial(_job, arguments))
-    except _JobFailedError:
+        try:
+            run_jobs("train", ["--multirun"] * _implies_multirun(arguments) + arguments, _task)
+        except _NeedsMultirun:  # a config file has chosen one
+            run_jobs("train", ["--multirun", *arguments], _task)
+    except JobFailedError:
         sys.exit(1)
 
 
-def _job(arguments: list[str], config: dict[str, Any]) -> float | None:
+def _implies_multirun(arguments: list[str]) -> bool:
+    has_mode = any(re.fullmatch(r"-[mci]|--(multirun|cfg|info).*", each) for each in arguments)
+    return not has_mode and any(re.match("hydra/(launcher|sweeper)=", each) for each in arguments)
+
+
+def _task(config: dict[str, Any]) -> float | None:
+    hydra = HydraConfig.get()
+    if hydra.mode == RunMode.MULTIRUN:  # under a launcher that is not longhop's
+        return _in_sweep(Job(config, label_of(hydra.overrides.task), hydra.job.num))
+    if [hydra.runtime.choices[f"hydra/{g}"] for g in ("launcher", "sweeper")] != ["local", "grid"]:
+        raise _NeedsMultirun
+    job = Job(config)
+    with resumable(job):
+        try:
+            _train(job)
+        except Exception as error:
+            if signals.received:
+                raise
+            # Or Hydra would add lines of its own.
+            is_bug = not isinstance(error, UserError | OSError)
+            sys.exit(traceback.format_exc() if is_bug else f"Error: {error}")
+    return None
+
+
+def _in_sweep(job: Job) -> float:
+    """Returns the validation score, which is what a sweeper optimises."""
+    job.record.reset(settings=job.label)
     try:
-        return _train(config)
-    except BaseException as error:
-        if signals.received:
-            name = [] if sets_name(arguments) else [f"name={config['name']}"]
-            command = shlex.join(["longhop", "train", *arguments, *name])
-            print(
-                f"\nInterrupted. To resume after the last saved epoch:\n  {command}",
-                file=sys.stderr,
-            )
-            raise signals.Interrupted from error
-        if isinstance(error, UserError | OSError):
-            print(f"Error: {error}", file=sys.stderr)
-        elif isinstance(error, Exception):
-            traceback.print_exc()
-        else:
-            raise
-        if isinstance(error, CodeChangedError) or not _in_sweep():
-            sys.exit(1)
-        raise _JobFailedError from error
-
-
-def _in_sweep() -> bool:
-    return HydraConfig.get().mode == RunMode.MULTIRUN
-
-
-def _train(config: dict[str, Any]) -> float | None:
-    """Returns the validation score, which is what a Hydra sweeper optimises."""
-    import torch
-
-    from longhop.training.experiment import Experiment
-
-    experiment = Experiment(config)
-
-    from longhop.training.run import Run  # after the config is checked: Lightning is slow to import
-
-    exempt_from_collection()
-    run = Run(experiment)
-    if run.trainer.world_size > 1 and _in_sweep():
-        raise UserError("A sweep trains on one device. Leave out -m, or set trainer.devices=1.")
-    keep_freed_memory()
-    try:
-        run.complete(_draw)
-    except torch.OutOfMemoryError as error:
-        raise UserError("The GPU is out of memory. Lower dataset.batch_size.") from error
+        with failure_noted(job.record):
+            _train(job, is_recorded=True)
+    except CodeChangedError as error:
+        sys.exit(f"Error: {error}")
     finally:
-        if signals.received:
-            run.stop_other_ranks(signals.received)
-    return _report(run.folder) if run.trainer.is_global_zero else None
+        signals.raise_if_received()
+    return job.record.result()["val"]
 
 
-def _draw(folder: "RunFolder") -> None:
-    from longhop.reporting.figures import draw_run
-
-    draw_run(folder)
-
-
-def _report(folder: "RunFolder") -> float:
-    result = folder.read_result()
-    assert result is not None
-    print(
-        f"{result['model']} on {result['dataset']}, {result['num_parameters']:,} parameters, "
-        f"best epoch {result['best_epoch']} of {result['epochs']}\n"
-        f"  val  {result['metric']} {result['val']:.4f}\n"
-        f"  test {result['metric']} {result['test']:.4f}"
-    )
-    if folder.figure.exists():
-        print(f"Diagnostics: {folder.figure}")
-    if folder.depth_figure.exists():
-        print(f"Depth:       {folder.depth_figure}")
-    print(f"Run folder:  {folder.path}", flush=True)
-    return result["val"]
+def _train(job: Job, *, is_recorded: bool = False) -> None:
+    """In this process, where a debugger reaches it, unless ranks have to be started."""
+    if ranks.is_rank() or local_ranks(job) == job.nodes == 1:
+        with env_override(ranks.meeting_point(job.number)):
+            train(job.config, job.record if is_recorded else None)
+        return
+    run_locally([job])
+    if error := job.record.read().get("error"):
+        has_more = job.record.traceback.exists()
+        raise UserError(error + f"\nThe traceback is in {job.record.traceback}" * has_more)

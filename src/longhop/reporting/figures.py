@@ -1,5 +1,6 @@
 """A run's figures: its learning curve, and what its layers did through training."""
 
+import io
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
@@ -17,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from longhop.files import atomic
 from longhop.run_folder import RunFolder, read_table
 
+_DPI = 110
 _TITLES = {
     "energy": "Dirichlet energy",
     "normalised_energy": "Normalised Dirichlet energy",
@@ -46,9 +48,16 @@ def draw_run(folder: RunFolder) -> None:
         _draw_depth(folder, result)
 
 
+def warm_up() -> None:
+    """Load the fonts and the formula parser, which takes as long as drawing does."""
+    figure = Figure()
+    figure.subplots().semilogy([1e-3, 1])
+    figure.savefig(io.BytesIO(), format="png", dpi=_DPI)
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     with atomic(path) as temporary:
-        figure.savefig(temporary, format="png", dpi=110)
+        figure.savefig(temporary, format="png", dpi=_DPI)
 
 
 def _draw_depth(folder: RunFolder, result: dict[str, Any]) -> None:

@@ -10,13 +10,13 @@ from typing import Any
 
 import yaml
 
-from longhop.run_folder import RunFolder
+from longhop.run_folder import HARDWARE, RunFolder
 
 Settings = dict[str, Any]
 
 _DEPTH = 5  # a wrong path must not search a disk
 _COMPARED = "model", "encoding", "objective", "optimizer", "scheduler", "trainer", "pretrained"
-_HARDWARE = "trainer.accelerator", "trainer.devices", "trainer.num_nodes"
+_HARDWARE = [f"trainer.{key}" for key in HARDWARE]
 YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 

@@ -1,35 +1,31 @@
-"""Which jobs of a sweep have no run."""
+"""How far the sweeps in a folder have come."""
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
-from longhop.reporting.runs import Run, flat
+from longhop import job_record
+from longhop.job_record import JobRecord, count_states, statuses
 
-_REPLICATES = "seed", "dataset.fold"
 
-
-def missing_jobs(jobs: Sequence[Sequence[str]], runs: Sequence[Run]) -> Counter[str]:
-    """How many, by the settings that can be told from a run's config.
-
-    The option of a group cannot, so jobs that differ only in those are counted together.
-    """
-    configs = [dict(flat(run.config)) for run in runs]
-    planned = [{s.partition("=")[0].lstrip("+"): s.partition("=")[2] for s in job} for job in jobs]
-    numeric = {k for config in configs for k, v in config.items() if isinstance(v, int | float)}
-    keys = [
-        key
-        for key in sorted(numeric.intersection(planned[0]))
-        if key in _REPLICATES or len({job[key] for job in planned}) > 1
+def find_jobs(folders: Iterable[tuple[Path, list[str]]]) -> list[JobRecord]:
+    return [
+        JobRecord(path.absolute() / name)
+        for path, names in folders
+        for name in sorted(names)
+        if path.name == job_record.FOLDER and re.fullmatch(r"[0-9a-f]{12}\.json", name)
     ]
 
-    def name(values: dict[str, object]) -> str:
-        return " ".join(f"{key}={_number(values.get(key))}" for key in keys)
 
-    return Counter(name(dict(job)) for job in planned) - Counter(map(name, configs))
-
-
-def _number(value: object) -> str:
-    try:
-        return f"{float(str(value)):.12g}"
-    except ValueError:
-        return str(value).lower().replace("none", "null")
+def describe_jobs(records: Sequence[JobRecord]) -> Iterator[str]:
+    """Of each sweep that has not finished: its counts, and the failures that no run shows."""
+    by_study = defaultdict(list)
+    for job in statuses(records):
+        by_study[job.record.study].append(job)
+    for study, jobs in by_study.items():
+        if any(job.state != "finished" for job in jobs):
+            yield f"Jobs of {study}: {count_states(jobs)}"
+        for job in jobs:
+            if job.state == "failed" and job.result.get("status") != "failed":
+                yield job.describe()

@@ -15,7 +15,7 @@ def evaluate(folder: RunFolder, settings: Sequence[tuple[str, object]] = ()) -> 
     experiment, store = reopen(checkpoint, settings)
     learner = Learner(experiment, store)
     learner.load_state_dict(checkpoint["state_dict"])
-    trainer = make_trainer(experiment.trainer, folder.path)
+    trainer = make_trainer(experiment, folder.path)
     scores: dict[str, object] = {"metric": learner.task.metric_name}
     for split, score in ("val", trainer.validate), ("test", trainer.test):
         score(learner, datamodule=learner.data(), verbose=False)

@@ -19,6 +19,8 @@ from longhop.data.store import Store
 from longhop.errors import UserError
 from longhop.files import code_digest, value_digest
 from longhop.models import Model
+from longhop.models.backbones import PyG
+from longhop.run_folder import HARDWARE
 from longhop.tasks import Reconstruction, Task, supervised_task
 from longhop.training import settings
 from longhop.training.architecture import Architecture
@@ -28,7 +30,6 @@ from longhop.training.schedules import Schedule
 T = TypeVar("T")
 
 _GROUPS = "dataset model encoding optimizer scheduler trainer logger diagnostics".split()  # noqa: SIM905
-_HARDWARE = "accelerator", "devices", "num_nodes"
 
 
 class Experiment:
@@ -114,6 +115,14 @@ class Experiment:
         fuse = {"fused": True} if can_fuse and self.trainer.precision != "16-mixed" else {}
         return self._optimizer.func(parameters, **{**fuse, **self._optimizer.keywords})
 
+    @property
+    def may_leave_weights_unused(self) -> bool:
+        """longhop's own parts use all their weights in every step. Others' need not."""
+        return any(
+            not part.__module__.startswith("longhop.") or issubclass(part, PyG)
+            for part in self._architecture.classes
+        )
+
     def code_digest(self) -> str:
         return code_digest(["."], self._classes + self._architecture.classes)
 
@@ -127,14 +136,14 @@ class Experiment:
             **without(asdict(self.dataset), ["name", "fold"]),
             "data": store.fingerprint,
         }
-        identity["trainer"] = without(asdict(self.trainer), _HARDWARE)
+        identity["trainer"] = without(asdict(self.trainer), HARDWARE)
         if self.objective.mask_rate is not None:
             identity["objective"] = asdict(self.objective)
         if pretrained_digest is not None:
             identity["pretrained"] = {"weights": pretrained_digest}
         group = f"{self.dataset.name}-{self.model_label}-{value_digest(identity)[:8]}"
         fold = "" if self.fold(store) is None else f"-fold{store.fold}"
-        return self.run.output_dir / str(self.run.name) / group / f"seed{self.run.seed}{fold}"
+        return self.run.study / group / f"seed{self.run.seed}{fold}"
 
 
 def _settings(cls: type[T], values: Mapping[str, Any], key: str) -> T:

@@ -100,7 +100,13 @@ class Learner(LightningModule):
         self._graphs += batch.num_graphs
         if index % _STEPS_BETWEEN_LOSS_CHECKS == _STEPS_BETWEEN_LOSS_CHECKS - 1:
             self._mean_loss()
-        return loss
+        return loss if self.trainer.world_size == 1 else loss * self._weight(batch, index)
+
+    def _weight(self, share: Batch, index: int) -> float:
+        """DDP takes the plain mean over the ranks, whose shares of a batch can differ by one."""
+        size = self.experiment.dataset.batch_size
+        whole = min(size, len(self.store.split("train")) - index * size)
+        return share.num_graphs * self.trainer.world_size / whole
 
     def _mean_loss(self) -> float:
         sums, graphs = zip(

@@ -12,7 +12,7 @@ from omegaconf import OmegaConf
 from longhop import signals
 from longhop.console import console
 from longhop.data.store import SPLITS
-from longhop.errors import CodeChangedError, UserError
+from longhop.errors import UserError
 from longhop.files import write_text
 from longhop.run_folder import RunFolder
 from longhop.training.callbacks.diagnostics import Diagnostics
@@ -24,20 +24,17 @@ from longhop.training.environment import describe_environment
 from longhop.training.experiment import Experiment
 from longhop.training.history import History
 from longhop.training.module import Learner
-from longhop.training.pretrained import Pretrained, label_use
-from longhop.training.trainer import make_trainer
+from longhop.training.placement import place, refuse_changed_code
+from longhop.training.pretrained import label_use
+from longhop.training.trainer import make_trainer, ranks_joined
 
 
 class Run:
     """Making one loads the data and builds the model, and writes nothing to the run's folder."""
 
     def __init__(self, experiment: Experiment) -> None:
-        pretrained = Pretrained(path) if (path := experiment.run.pretrained) else None
-        store = experiment.load_graphs()
         self.experiment = experiment
-        self.folder = RunFolder(
-            experiment.run_path(store, pretrained.digest() if pretrained else None)
-        )
+        self.folder, store, pretrained = place(experiment)
         self.learner = Learner(experiment, store)
         self._origin = ""  # of the first weights
         if pretrained:
@@ -51,7 +48,7 @@ class Run:
         self.wandb = WandbRun(wandb, self.folder) if wandb else None
         probe = Diagnostics() if diagnostics.snapshots else None
         callbacks = [c for c in (probe, self.recorder, self.wandb, Progress()) if c is not None]
-        self.trainer = make_trainer(experiment.trainer, self.folder.path, callbacks)
+        self.trainer = make_trainer(experiment, self.folder.path, callbacks)
         self.learner.task.check(store, experiment.dataset.batch_size)
         self.learner.model.check(store, self.trainer.strategy.root_device)
         share = max(experiment.dataset.batch_size // self.trainer.world_size, 1)
@@ -63,46 +60,34 @@ class Run:
 
     def complete(self, draw: Callable[[RunFolder], None] | None = None) -> None:
         """Train, or go on training, and score the best epoch. `draw` adds the run's figure."""
-        writes = self.trainer.is_global_zero
-        code = self.experiment.code_digest()
-        self._refuse_changed_code(code)
-        with self.folder.locked() if writes else nullcontext():
-            earlier = self.folder.read_result() or {}
+        writes, strategy = self.trainer.is_global_zero, self.trainer.strategy
+        refuse_changed_code(self.experiment, self.folder)
+        with ranks_joined(self.trainer), self.folder.locked() if writes else nullcontext():
+            # What the holder of the lock sees decides for all ranks.
+            earlier, resuming = strategy.broadcast(
+                (self.folder.read_result() or {}, self.folder.last_checkpoint.exists())
+            )
             if earlier.get("status") == "finished":
                 if writes:
                     console.print(f"Skipping a finished run: {self.folder.path}")
                 return
-            resuming = self.folder.last_checkpoint.exists()
             if resuming:
                 last = read_checkpoint(self.folder.last_checkpoint)
                 self.learner.history = History(**last["longhop"]["history"])
                 self.recorder.restore(last, self.learner.history)
-            with self._recorded(earlier, code) if writes else nullcontext():
+            with self._recorded(earlier) if writes else nullcontext():
                 self._fit_and_test(resuming)
                 if writes and draw is not None:
                     draw(self.folder)
-
-    def _refuse_changed_code(self, code: str) -> None:
-        """The other seeds count too: they are averaged with this one."""
-        if self.experiment.run.reuse:
-            return
-        for path in self.folder.path.parent.glob("seed*"):
-            if (RunFolder(path).read_result() or {}).get("code_digest", code) != code:
-                raise CodeChangedError(
-                    f"The code has changed since {path} was started. Choose a new name, or add "
-                    "reuse=true to skip, resume or add to its runs all the same."
-                )
-
-    def stop_other_ranks(self, signal_number: int) -> None:
-        if launcher := self.trainer.strategy.launcher:
-            launcher.kill(signal_number)
 
     def _fit_and_test(self, resuming: bool) -> None:
         if not self.learner.is_complete:
             last = self.folder.last_checkpoint if resuming else None
             self.trainer.fit(self.learner, datamodule=self.data, ckpt_path=last, weights_only=True)
-        self.trainer.strategy.barrier()
-        self.learner.load_state_dict(read_checkpoint(self.folder.best_checkpoint)["state_dict"])
+        # A shared disk may show the other ranks an older file.
+        is_first = self.trainer.is_global_zero
+        best = read_checkpoint(self.folder.best_checkpoint)["state_dict"] if is_first else {}
+        self.learner.load_state_dict(self.trainer.strategy.broadcast(best))
         self.trainer.test(self.learner, datamodule=self.data, verbose=False)
         if not math.isfinite(self.learner.score):
             raise UserError(
@@ -111,11 +96,11 @@ class Run:
             )
 
     @contextmanager
-    def _recorded(self, earlier: dict[str, Any], code: str) -> Iterator[None]:
+    def _recorded(self, earlier: dict[str, Any]) -> Iterator[None]:
         """Mark the run as running, and then with however it ends."""
         config, history = self.experiment.config, self.learner.history
         write_text(self.folder.config, OmegaConf.to_yaml(config))
-        self.recorder.update(**self._first_result(earlier, code))
+        self.recorder.update(**self._first_result(earlier))
         self.recorder.record(self.learner)
         for note in self.learner.store.notes:
             self._say(note)
@@ -127,7 +112,7 @@ class Run:
             self._say(self._origin)
         try:
             if self.wandb:
-                self.wandb.start(config, self.recorder.result["id"])
+                self.wandb.start(config, self.recorder.result)
             yield
         except BaseException as error:
             if signals.received or isinstance(error, KeyboardInterrupt):
@@ -144,9 +129,9 @@ class Run:
             self.folder.log(f"Finished: test {self.learner.task.metric_name} {self.learner.score}")
         finally:
             if self.wandb:
-                self.wandb.finish(self.recorder.result)
+                self.wandb.finish(self.learner.history, self.recorder.result)
 
-    def _first_result(self, earlier: dict[str, Any], code: str) -> dict[str, Any]:
+    def _first_result(self, earlier: dict[str, Any]) -> dict[str, Any]:
         store = self.learner.store
         return {
             "status": "running",
@@ -165,7 +150,7 @@ class Run:
             "steps_per_epoch": self.steps_per_epoch,
             "data": {"fingerprint": store.fingerprint} | {s: store.size(s) for s in SPLITS},
             "environment": describe_environment(self.trainer),
-            "code_digest": earlier.get("code_digest", code),
+            "code_digest": earlier.get("code_digest", self.experiment.code_digest()),
             "train_seconds": [],
         }
 

@@ -1,13 +1,13 @@
 """The parts of a config that name no class."""
 
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Le, Lt
 
 from longhop.arguments import NonNegativeInt, PositiveFloat, PositiveInt
-from longhop.errors import UserError
+from longhop.run_folder import study_path
 
 BatchLimit = PositiveInt | Annotated[float, Gt(0), Le(1)]  # a number of batches, or a share
 
@@ -23,9 +23,7 @@ class RunSettings:
     pretrained: Path | None = None
 
     def __post_init__(self) -> None:
-        name = PurePath(str(self.name))
-        if not name.parts or name.is_absolute() or ".." in name.parts:
-            raise UserError(f"name={self.name!r} must name a folder inside output_dir.")
+        self.study = study_path(self.output_dir, self.name)
         self.data_dir, self.cache_dir, self.output_dir = (
             path.expanduser().resolve() for path in (self.data_dir, self.cache_dir, self.output_dir)
         )

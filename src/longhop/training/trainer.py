@@ -1,46 +1,52 @@
 """Lightning's trainer, left with the loop, the devices and the precision."""
 
 import logging
+import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch.plugins.environments import LightningEnvironment, SLURMEnvironment
+from lightning.pytorch.plugins.environments import (
+    ClusterEnvironment,
+    LightningEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
 
+from longhop import ranks
 from longhop.errors import UserError
 from longhop.training.checkpoint_io import AtomicCheckpointIO
-from longhop.training.settings import TrainerSettings
+from longhop.training.experiment import Experiment
 
 
-def make_trainer(
-    settings: TrainerSettings, root: Path, callbacks: Sequence[Callback] = ()
-) -> Trainer:
+def make_trainer(experiment: Experiment, root: Path, callbacks: Sequence[Callback] = ()) -> Trainer:
     for library in "lightning.pytorch", "lightning.fabric":
         logging.getLogger(library).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*LeafSpec")  # between Lightning and torch
-    has_gpu = torch.cuda.is_available()
+    warnings.filterwarnings("ignore", "The `srun` command is available")
+    warnings.filterwarnings("ignore", "Grad strides do not match")  # of dimensions of size one
+    settings, has_gpu = experiment.trainer, torch.cuda.is_available()
     if settings.accelerator in ("gpu", "cuda") and not has_gpu:
         raise UserError("torch finds no CUDA GPU here. Use trainer=cpu, or a CUDA build of torch.")
     on_gpu = has_gpu and settings.accelerator != "cpu"
-    plugins: list[Any] = [AtomicCheckpointIO()]
+    is_shared = ranks.is_rank() and not settings.devices == settings.num_nodes == 1
+    unused = str(experiment.may_leave_weights_unused).lower()
     try:
-        if settings.devices == settings.num_nodes == 1:
-            plugins.append(LightningEnvironment())  # whatever tasks a Slurm job has asked for
-        elif SLURMEnvironment.detect():
-            plugins.append(SLURMEnvironment(auto_requeue=False))  # repeating the command resumes
-        return Trainer(
+        cluster = _cluster() if is_shared else LightningEnvironment()
+        trainer = Trainer(
             accelerator="cuda" if on_gpu else "cpu",
+            strategy=f"ddp_find_unused_parameters_{unused}" if is_shared else "auto",
             devices=settings.devices,
             num_nodes=settings.num_nodes,
             precision=settings.precision,
             max_epochs=settings.max_epochs,
             default_root_dir=root,
             callbacks=list(callbacks),
-            plugins=plugins,
+            plugins=[AtomicCheckpointIO(), cluster],
             logger=False,
             enable_checkpointing=False,
             enable_model_summary=False,
@@ -49,5 +55,26 @@ def make_trainer(
             use_distributed_sampler=False,
             inference_mode=False,  # `ops.lookup` needs tensors that count their changes
         )
+        cluster.validate_settings(trainer.num_devices, trainer.num_nodes)
     except (MisconfigurationException, RuntimeError, TypeError, ValueError) as error:
         raise UserError(f"The trainer's settings are not possible here: {error}") from error
+    assert is_shared or trainer.world_size == 1, "`longhop.launching` starts the ranks"
+    return trainer
+
+
+def _cluster() -> ClusterEnvironment:
+    if TorchElasticEnvironment.detect():
+        return TorchElasticEnvironment()
+    if "LOCAL_RANK" in os.environ:
+        return LightningEnvironment()
+    return SLURMEnvironment(auto_requeue=False)  # which is left to `longhop.slurm`
+
+
+@contextmanager
+def ranks_joined(trainer: Trainer) -> Iterator[None]:
+    """Earlier than Lightning would join them, and until the first has written the result."""
+    trainer.strategy.setup_environment()
+    yield
+    if torch.distributed.is_initialized():
+        trainer.strategy.barrier()
+        torch.distributed.destroy_process_group()

@@ -33,6 +33,11 @@ def keep_freed_memory() -> None:
             libc.free(ctypes.c_void_p(block))
 
 
+def collect_rarely() -> None:
+    """At Python's default, a fifth of the start-up goes into collecting garbage."""
+    gc.set_threshold(100_000)
+
+
 @cache  # once only, or each job of a sweep would stay in memory too
 def exempt_from_collection() -> None:
     """The libraries' objects live for ever, and Python would keep searching them for cycles."""

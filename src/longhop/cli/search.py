@@ -1,0 +1,119 @@
+"""Random and Bayesian search over the validation score, with Optuna's samplers.
+
+The samplers are seeded, so a repeated search proposes the same trials again and finds their runs.
+"""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from hydra.core.override_parser.types import IntervalSweep, Override
+
+from longhop.cli.hydra_app import MAX_JOBS, grid, settings_of
+from longhop.cli.sweepers import SummarisingSweeper
+from longhop.console import console
+from longhop.errors import UserError
+from longhop.job_record import JobStatus
+
+if TYPE_CHECKING:
+    from optuna import Study, Trial
+
+_REPLICATES = "seed", "dataset.fold"
+
+
+class Search(SummarisingSweeper):
+    """A trial runs every seed and fold, and its score is their mean."""
+
+    def __init__(
+        self,
+        *,
+        method: Literal["random", "bayesian"],
+        trials: int,
+        seed: int,
+        params: Mapping[str, object] | None,
+        at_once: int = MAX_JOBS,
+        random_trials: int = 0,
+    ) -> None:
+        super().__init__(params)
+        counts = {
+            "trials": trials,
+            "at_once": at_once,
+            "seed": seed,
+            "random_trials": random_trials,
+        }
+        for key, value in counts.items():
+            least, most = int(key in ("trials", "at_once")), 2**31 if key == "seed" else MAX_JOBS
+            if type(value) is not int or not least <= value <= most:
+                raise UserError(f"hydra.sweeper.{key} must be from {least} to {most:,}.")
+        self.method, self.trials, self.seed = method, trials, seed
+        self.at_once, self.random_trials = at_once, random_trials
+        self._measure: tuple[str, ...] | None = None  # the data set and the metric
+
+    def explore(self, overrides: list[Override]) -> None:
+        space = [
+            o for o in overrides if o.is_sweep_override() and o.key_or_group not in _REPLICATES
+        ]
+        if not space:
+            raise UserError("A search needs a range, as in 'optimizer.lr=interval(0.001,0.01)'.")
+        if any(each.key_or_group == "dataset" for each in space):
+            raise UserError("Scores on different data sets cannot be compared. Search on each.")
+        replicates = grid([each for each in overrides if each not in space])
+        if self.trials * len(replicates) > MAX_JOBS:
+            raise UserError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
+        study, scored = self._study(), []
+        for done in range(0, self.trials, self.at_once):
+            trials = [study.ask() for _ in range(min(self.at_once, self.trials - done))]
+            choices = [[_suggest(trial, each) for each in space] for trial in trials]
+            jobs = iter(self.launch([[*r, *choice] for choice in choices for r in replicates]))
+            for trial, choice in zip(trials, choices, strict=True):
+                error, score = self._score([next(jobs) for _ in replicates])
+                study.tell(trial, error)
+                scored.append((error, score, choice))
+        error, score, choice = min(scored, key=lambda each: each[0])
+        if math.isfinite(error):
+            count = sum(math.isfinite(each[0]) for each in scored)
+            console.print(f"Best of {count} trials: {' '.join(choice)} (mean val {score:.4f})")
+
+    def _study(self) -> "Study":
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler: Any = optuna.samplers.RandomSampler(self.seed)
+        if self.method == "bayesian":
+            sampler = optuna.samplers.TPESampler(
+                seed=self.seed, n_startup_trials=self.random_trials
+            )
+        return optuna.create_study(sampler=sampler, direction="minimize")
+
+    def _score(self, jobs: Sequence[JobStatus]) -> tuple[float, float]:
+        """The error to minimise, and the score. A failed trial is the worst, and so is avoided."""
+        if any(job.state != "finished" for job in jobs):
+            return math.inf, math.nan
+        result = jobs[0].result
+        measure = result["dataset"], result["metric"]
+        self._measure = self._measure or measure
+        if measure != self._measure:
+            raise UserError(f"A search cannot compare {self._measure} with {measure}.")
+        score = statistics.fmean(job.result["val"] for job in jobs)
+        return -score if result["higher_is_better"] else score, score
+
+
+def _suggest(trial: "Trial", override: Override) -> str:
+    key, values = override.get_key_element(), override.value()
+    if isinstance(values, IntervalSweep):
+        low, high, log = values.start, values.end, "log" in values.tags
+        assert low is not None
+        assert high is not None
+        if low > high or (log and low <= 0):
+            raise UserError(
+                f"{override.input_line} must rise, and be positive if it is logarithmic."
+            )
+        if isinstance(low, int) and isinstance(high, int):
+            return f"{key}={trial.suggest_int(key, low, high, log=log)}"
+        rounded = float(f"{trial.suggest_float(key, low, high, log=log):.4g}")  # easier to type
+        return f"{key}={min(max(rounded, low), high)}"
+    settings = settings_of(override)
+    if override.is_range_sweep():  # whose values have an order
+        return settings[trial.suggest_int(key, 0, len(settings) - 1)]
+    return trial.suggest_categorical(key, settings)
