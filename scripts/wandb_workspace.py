@@ -33,7 +33,7 @@ def workspace(entity: str, project: str, dataset: str | None = None) -> views.Wo
         sections=[views.Section(name=n, panels=p, is_open=True) for n, p in sections.items()],
         runset_settings=views.RunsetSettings(
             groupby=[views.Metric("Group")],
-            filters=[views.Config("labels.dataset") == dataset] if dataset else [],
+            filters=[views.Config("dataset_label") == dataset] if dataset else [],
         ),
     )
 

@@ -69,8 +69,8 @@ def test_a_run_logs_its_config_curves_and_scores(workspace):
     }
     logged = {*summary, *history[0], *rows(folder, "layer")[0]}
     assert shown - logged == {"by_layer/rank"}  # which needs diagnostics=full
-    assert values(run.config.update)["labels"]["dataset"] == "sssp"
-    assert "labels" in view._to_model().model_dump_json()
+    assert values(run.config.update)["dataset_label"] == "sssp"
+    assert "dataset_label" in view._to_model().model_dump_json()
 
 
 def test_a_failed_run_is_marked_and_continued(workspace, monkeypatch):

@@ -40,7 +40,7 @@ class WandbRun(Callback):
             "group": group,
             "name": f"{group}/{seed}",
             "dir": self.folder.path,
-            "config": {**config, "labels": {key: result[key] for key in ("dataset", "model")}},
+            "config": {**config, **{f"{key}_label": result[key] for key in ("dataset", "model")}},
             "settings": {
                 "init_timeout": _TIMEOUT_SECONDS,
                 "finish_timeout": 6 * _TIMEOUT_SECONDS,
