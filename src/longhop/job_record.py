@@ -1,6 +1,7 @@
 """What a study knows of a sweep's job, also before it has a run folder."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock
 
-from longhop import slurm
+from longhop import ranks, slurm
 from longhop.errors import UserError
 from longhop.files import write_text
 from longhop.run_folder import RunFolder
@@ -20,7 +21,7 @@ State = Literal["finished", "running", "queued", "not started", "interrupted", "
 
 
 class JobRecord:
-    """A small JSON file with `settings`, and in time `folder`, `slurm_id`, `output` and `error`."""
+    """A small JSON file with `settings`, and in time `folder`, `slurm_id`, `output` or `error`."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.study = path, path.parents[1]
@@ -40,6 +41,10 @@ class JobRecord:
         with self._lock:
             self.traceback.unlink(missing_ok=True)
             self._write(fields)
+
+    def clear_error(self) -> None:
+        with self._lock:
+            self.reset(**{k: v for k, v in self.read().items() if k not in ("error", "failed_at")})
 
     def update(self, **fields: str | Path) -> None:
         with self._lock:
@@ -68,7 +73,7 @@ class JobRecord:
             if "error" not in self.read():
                 if traceback:
                     write_text(self.traceback, traceback)
-                self.update(error=error)
+                self.update(error=error, failed_at=ranks.meeting(os.environ))
         if (folder := self.folder) and folder.result.exists():
             with suppress(UserError), folder.locked():  # a run that is alive speaks for itself
                 self._mark_failed(folder)

@@ -2,13 +2,15 @@
 
 import os
 import socket
+from collections.abc import Mapping
 
 from longhop.errors import UserError
 
 
 def is_slurm_task() -> bool:
-    """One of several that srun started. SLURM_NTASKS is also set where srun was not used."""
-    return int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1
+    """One of several that srun started. Beside the shell of `srun --pty`, the others have ended."""
+    tasks = int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))  # SLURM_NTASKS is set without srun too
+    return tasks > 1 and "SLURM_PTY_PORT" not in os.environ
 
 
 def is_rank() -> bool:
@@ -19,6 +21,13 @@ def is_rank() -> bool:
 def is_first() -> bool:
     names = "NODE_RANK", "RANK", "LOCAL_RANK", "SLURM_PROCID"
     return all(os.environ.get(name, "0") == "0" for name in names)
+
+
+def meeting(variables: Mapping[str, str]) -> str:
+    """What the ranks of one attempt at a job have in common, if there are several."""
+    if is_slurm_task():
+        return f"step {variables['SLURM_JOB_ID']}.{variables.get('SLURM_STEP_ID')}"
+    return f"port {variables.get('MASTER_PORT')}" if "LOCAL_RANK" in variables else ""
 
 
 def check_nodes(nodes: int) -> None:

@@ -1,9 +1,11 @@
-"""Ctrl-C, SIGTERM and Slurm's warning of a time limit, as one exception."""
+"""Ctrl-C, SIGTERM, a closed terminal and Slurm's warning of a time limit, as one exception."""
 
 import signal
 
 TIME_LIMIT: int | None = getattr(signal, "SIGUSR2", None)
 STOPPING = list(filter(None, (signal.SIGINT, signal.SIGTERM, TIME_LIMIT)))
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+    STOPPING.append(signal.SIGHUP)
 
 received: int | None = None
 

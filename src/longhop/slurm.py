@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,15 +48,25 @@ def use_allotted_cpus() -> None:
 
 
 @contextmanager
-def requeued_if_out_of_time(study: Path) -> Iterator[None]:
-    """At the time limit, or when pre-empted. Any rank may ask, as the first may be stuck."""
+def requeued_if_out_of_time(runs: Path, give_up: Callable[[str], object] = print) -> Iterator[None]:
+    """At the time limit, or when pre-empted. Any rank may ask, as the first may be stuck.
+
+    `runs` is the job's run folder, or the study that its runs are in.
+    """
     started = time.time()
     try:
         yield
     finally:
         if signals.received and (job := _own_id()):
+            is_at_limit = signals.received == signals.TIME_LIMIT
             try:
-                _requeue(job, study, started)
+                if is_at_limit and _is_stuck(runs, started):
+                    give_up(
+                        "Not requeued, as no epoch ends within the time limit. Raise the limit."
+                    )
+                elif is_at_limit or _is_in_grace_time(job):
+                    _ask("scontrol", "requeue", job)
+                    print(f"Job {job} is out of time, and was requeued.", file=sys.stderr)
             except UserError as error:
                 print(f"Job {job} was not requeued: {error}", file=sys.stderr)
 
@@ -67,15 +77,10 @@ def _own_id() -> str | None:
     return os.environ.get("SLURM_JOB_ID")
 
 
-def _requeue(job: str, study: Path, started: float) -> None:
-    if signals.received == signals.TIME_LIMIT:
-        has_saved = any(path.stat().st_mtime > started for path in study.glob("*/seed*/last.ckpt"))
-        if not has_saved and int(os.environ.get("SLURM_RESTART_COUNT", 0)) >= _FREE_RESTARTS:
-            raise UserError("no epoch ends within the time limit. Raise the limit.")
-    elif not _is_in_grace_time(job):
-        return
-    _ask("scontrol", "requeue", job)
-    print(f"Job {job} is out of time, and was requeued.", file=sys.stderr)
+def _is_stuck(runs: Path, started: float) -> bool:
+    saved = *runs.glob("last.ckpt"), *runs.glob("*/seed*/last.ckpt")
+    has_saved = any(path.stat().st_mtime > started for path in saved)
+    return not has_saved and int(os.environ.get("SLURM_RESTART_COUNT", 0)) >= _FREE_RESTARTS
 
 
 def _is_in_grace_time(job: str) -> bool:

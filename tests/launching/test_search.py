@@ -1,6 +1,7 @@
 """The search's proposals, against a made-up score."""
 
 import math
+import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,7 @@ from longhop.cli.search import Search
 from longhop.errors import UserError
 
 
-def search(settings, score, *, higher_is_better=False, **options):
+def search(settings, score, *, higher_is_better=False, folder=None, **options):
     """The settings of each job."""
     options = {"method": "random", "trials": 40, "seed": 0, "params": None} | options
     sweeper, jobs = Search(**options), []
@@ -23,7 +24,9 @@ def search(settings, score, *, higher_is_better=False, **options):
         return SimpleNamespace(state=state, result=result | {"val": val})
 
     sweeper.launch = lambda batch: list(map(status, batch))
-    sweeper.explore(parse(settings))
+    with tempfile.TemporaryDirectory() as scratch:
+        sweeper.config = {"output_dir": folder or scratch, "name": "search"}
+        sweeper.explore(parse(settings))
     return jobs
 
 
@@ -39,6 +42,14 @@ def test_bayesian_search_closes_in_on_the_best_and_avoids_failures(sign):
     bayesian = {"method": "bayesian", "at_once": 2, "random_trials": 10}
     led = search(space, score, higher_is_better=sign < 0, **bayesian)[20:]
     assert sum(map(distance, led)) < 0.6 * sum(map(distance, search(space, score)[20:]))
+
+
+def test_a_repeated_search_keeps_its_trials_when_their_scores_change(tmp_path):
+    space, options = ["a=interval(0,1)"], {"method": "bayesian", "folder": tmp_path}
+    first = search(space, lambda job: float(job["a"]), at_once=1, trials=8, **options)
+    again = search(space, lambda job: -float(job["a"]), at_once=3, trials=12, **options)
+    assert again[:8] == first
+    assert len({job["a"] for job in again}) == 12
 
 
 def test_every_kind_of_range_and_the_replicates():

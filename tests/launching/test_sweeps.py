@@ -54,7 +54,7 @@ def test_eight_jobs_at_once_build_a_cold_cache_once_and_share_the_cores(
     workspace, unruly, tmp_path, monkeypatch
 ):
     """The data is large enough to be generated in workers, which must not keep a job alive."""
-    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
     cold = replace(workspace, cache_dir=tmp_path / "cache")
     choice = f"{TINY} {UNRULY} {NUMBERED} encoding=lappe encoding.lappe.width=2 seed=range(8)"
     overrides = cold.overrides(f"{choice} dataset.train.graphs_per_size=500 dataset.batch_size=250")
@@ -67,7 +67,7 @@ def test_eight_jobs_at_once_build_a_cold_cache_once_and_share_the_cores(
     work = [line for line in logs.splitlines() if re.match("Generating|Computing", line)]
     assert len(work) == len(set(work)) == 4
     threads = {ranks[0]["threads"] for ranks in seen_by_job(unruly).values()}
-    assert max(threads) <= max(os.cpu_count() // 8, 1)
+    assert threads == {1}
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from longhop import ranks
 from longhop.errors import UserError, choices, typed
 
 _NAME_VARIABLE = "LONGHOP_DEFAULT_NAME"
@@ -91,8 +92,9 @@ def sets_name(arguments: list[str]) -> bool:
 
 
 def _default_name(arguments: list[str]) -> str:
-    # A requeued Slurm job keeps its id, and so finds its runs.
-    if job_id := os.environ.get("SLURM_ARRAY_JOB_ID") or os.environ.get("SLURM_JOB_ID"):
+    # A requeued Slurm job keeps its id, and so finds its runs. Commands that are typed do not.
+    job_id = os.environ.get("SLURM_ARRAY_JOB_ID") or os.environ.get("SLURM_JOB_ID")
+    if job_id and (ranks.is_slurm_task() or not os.isatty(0)):
         return f"slurm-{job_id}"
     if os.environ.keys() & {"LOCAL_RANK", "NODE_RANK"} and not sets_name(arguments):
         raise UserError("Processes that are started apart need one folder. Give all name=NAME.")

@@ -1,25 +1,31 @@
 """Random and Bayesian search over the validation score, with Optuna's samplers.
 
-The samplers are seeded, so a repeated search proposes the same trials again and finds their runs.
+The trials are saved with the study, so a repeated search takes them again and finds their runs.
 """
 
+import json
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
+from filelock import FileLock
 from hydra.core.override_parser.types import IntervalSweep, Override
 
+from longhop import job_record
 from longhop.cli.hydra_app import MAX_JOBS, grid, settings_of
 from longhop.cli.sweepers import SummarisingSweeper
 from longhop.console import console
 from longhop.errors import UserError
+from longhop.files import value_digest, write_text
 from longhop.job_record import JobStatus
 
 if TYPE_CHECKING:
     from optuna import Study, Trial
 
 _REPLICATES = "seed", "dataset.fold"
+_NOT_SEARCHED = *_REPLICATES, "name", "reuse", "data_dir", "cache_dir", "output_dir"
 
 
 class Search(SummarisingSweeper):
@@ -61,10 +67,16 @@ class Search(SummarisingSweeper):
         replicates = grid([each for each in overrides if each not in space])
         if self.trials * len(replicates) > MAX_JOBS:
             raise UserError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
-        study, scored = self._study(), []
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study, scored = optuna.create_study(direction="minimize"), []
         for done in range(0, self.trials, self.at_once):
-            trials = [study.ask() for _ in range(min(self.at_once, self.trials - done))]
-            choices = [[_suggest(trial, each) for each in space] for trial in trials]
+            numbers = range(done, min(done + self.at_once, self.trials))
+            with self._saved_trials(overrides) as saved:
+                trials, choices = zip(
+                    *(self._ask(study, n, space, saved) for n in numbers), strict=True
+                )
             jobs = iter(self.launch([[*r, *choice] for choice in choices for r in replicates]))
             for trial, choice in zip(trials, choices, strict=True):
                 error, score = self._score([next(jobs) for _ in replicates])
@@ -75,16 +87,38 @@ class Search(SummarisingSweeper):
             count = sum(math.isfinite(each[0]) for each in scored)
             console.print(f"Best of {count} trials: {' '.join(choice)} (mean val {score:.4f})")
 
-    def _study(self) -> "Study":
-        import optuna
+    @contextmanager
+    def _saved_trials(self, overrides: list[Override]) -> Iterator[list[dict[str, Any]]]:
+        lines = sorted(str(o.input_line) for o in overrides if o.key_or_group not in _NOT_SEARCHED)
+        key = value_digest([self.method, self.seed, lines])[:12]
+        path = self.whole.study / job_record.FOLDER / f"trials-{key}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            try:
+                saved = json.loads(path.read_bytes()) if path.exists() else []
+            except ValueError as error:
+                raise UserError(
+                    f"{path} is damaged. Delete it to propose the trials anew."
+                ) from error
+            yield saved
+            write_text(path, json.dumps(saved, indent=2) + "\n")
 
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        sampler: Any = optuna.samplers.RandomSampler(self.seed)
-        if self.method == "bayesian":
-            sampler = optuna.samplers.TPESampler(
-                seed=self.seed, n_startup_trials=self.random_trials
-            )
-        return optuna.create_study(sampler=sampler, direction="minimize")
+    def _ask(
+        self, study: "Study", number: int, space: list[Override], saved: list[dict[str, Any]]
+    ) -> tuple["Trial", list[str]]:
+        from optuna import samplers
+
+        seed = int(value_digest([self.seed, number])[:8], 16)
+        if number < len(saved):
+            study.enqueue_trial(saved[number])
+        elif self.method == "bayesian":
+            study.sampler = samplers.TPESampler(seed=seed, n_startup_trials=self.random_trials)
+        else:
+            study.sampler = samplers.RandomSampler(seed)
+        trial = study.ask()
+        settings = [_suggest(trial, each) for each in space]
+        saved[number : number + 1] = [trial.params]
+        return trial, settings
 
     def _score(self, jobs: Sequence[JobStatus]) -> tuple[float, float]:
         """The error to minimise, and the score. A failed trial is the worst, and so is avoided."""

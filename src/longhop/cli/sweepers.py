@@ -48,16 +48,20 @@ class SummarisingSweeper(Sweeper):
         self._jobs += jobs
         return statuses([job.record for job in jobs])
 
+    @property
+    def whole(self) -> Job:
+        """Where the sweep as a whole belongs."""
+        return Job({key: self.config[key] for key in ("output_dir", "name")})
+
     def sweep(self, arguments: list[str]) -> None:
-        whole = Job({key: self.config[key] for key in ("output_dir", "name")})
-        with resumable(whole):
+        with resumable(self.whole):
             self.explore(parse([*self._params, *arguments], self.hydra_context.config_loader))
         found = statuses(list({job.record.path: job.record for job in self._jobs}.values()))
         failed = [job for job in found if job.state not in ("finished", "queued", "running")]
         if ranks.is_first():
             studies = shlex.join(sorted({str(job.study) for job in self._jobs}))
             lines = [f"Jobs: {count_states(found)}.", *(job.describe() for job in failed)]
-            lines += [f"To run what is missing: {repeat_command(whole)}"] * bool(failed)
+            lines += [f"To run what is missing: {repeat_command(self.whole)}"] * bool(failed)
             lines += [f"To follow and compare them: longhop report {studies}"]
             print("", *lines, sep="\n", file=sys.stderr if failed else sys.stdout)
         if failed:

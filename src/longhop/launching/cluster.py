@@ -5,19 +5,22 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from longhop import job_record, signals, slurm
+from longhop import job_record, ranks, signals, slurm
 from longhop.allocator import collect_rarely
 from longhop.arguments import PositiveFloat, PositiveInt
 from longhop.console import console
 from longhop.errors import CodeChangedError, UserError
+from longhop.files import value_digest
 from longhop.launching.attempt import failure_noted, train
 from longhop.launching.job import Job
 
 if TYPE_CHECKING:
+    from longhop.data.store import Store
     from longhop.training.experiment import Experiment
 
 _MAX_ARRAY = 1000  # Slurm's default limit
@@ -58,15 +61,15 @@ class _Resources(NamedTuple):
 
 def submit(jobs: Sequence[Job], settings: SlurmSettings) -> None:
     """Those that are neither finished nor in the queue. Their data is fetched here first."""
-    partition_has_gpus = slurm.has_gpus(settings.partition)
+    partition_has_gpus = bool(settings.gpu_type) or slurm.has_gpus(settings.partition)
     ids = {job.number: job.record.read().get("slurm_id", "") for job in jobs}
     queue = slurm.queue(filter(None, ids.values()))
-    arrays = defaultdict(list)
+    arrays, stores = defaultdict(list), dict[str, "Store"]()
     for job in (job for job in jobs if ids[job.number] not in queue):
         job.record.reset(settings=job.label)
         try:
             with failure_noted(job.record):
-                experiment, is_finished = _check(job)
+                experiment, is_finished = _check(job, stores)
                 resources = _resources(job, experiment, partition_has_gpus)
         except Exception as error:
             if signals.received or isinstance(error, CodeChangedError):
@@ -79,15 +82,16 @@ def submit(jobs: Sequence[Job], settings: SlurmSettings) -> None:
             _submit_array(alike[start : start + _MAX_ARRAY], study, resources, settings)
 
 
-def _check(job: Job) -> tuple["Experiment", bool]:
-    """Also whether the run is finished."""
+def _check(job: Job, stores: dict[str, "Store"]) -> tuple["Experiment", bool]:
+    """Also whether the run is finished. `stores` spares hashing the raw files for every job."""
     from longhop.training.experiment import Experiment
     from longhop.training.placement import place, refuse_changed_code
 
     experiment = Experiment(job.config)
-    folder = place(experiment).folder
-    refuse_changed_code(experiment, folder)
+    data = value_digest([experiment.config[key] for key in ("dataset", "data_dir", "cache_dir")])
+    folder, stores[data], _ = place(experiment, stores.get(data))
     job.record.update(folder=folder.path)
+    refuse_changed_code(experiment, folder)
     return experiment, job.record.result().get("status") == "finished"
 
 
@@ -99,7 +103,7 @@ def _resources(job: Job, experiment: "Experiment", partition_has_gpus: bool) -> 
     return _Resources(job.nodes, job.devices, on_gpu)
 
 
-def sbatch_options(resources: _Resources, settings: SlurmSettings) -> dict[str, Any]:
+def _sbatch_options(resources: _Resources, settings: SlurmSettings) -> dict[str, Any]:
     gres = filter(None, ["gpu", settings.gpu_type, str(resources.tasks_per_node)])
     cpus = [f"--cpus-per-task={settings.cpus_per_task}"] if settings.cpus_per_task else []
     shared = "partition", "account", "qos", "constraint", "cpus_per_task", "signal_delay_s"
@@ -125,9 +129,13 @@ def _submit_array(
     if "%" in str(study):
         raise UserError(f"Slurm would take the % in {study} for a pattern. Choose another name.")
     executor = submitit.SlurmExecutor(study / job_record.FOLDER / "slurm")
-    executor.update_parameters(**sbatch_options(resources, settings))
+    executor.update_parameters(**_sbatch_options(resources, settings))
     try:
-        submitted = executor.map_array(_work, jobs)
+        own = {k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SBATCH_"))}
+        # The jobs must not inherit the settings of an allocation that this command runs in.
+        with submitit.helpers.clean_env(["OMP_NUM_THREADS"]):
+            os.environ.update(own)
+            submitted = executor.map_array(_work, jobs)
     except submitit.core.utils.FailedJobError as error:
         raise UserError(f"Slurm refused the jobs. Check hydra.launcher. {error}") from error
     for job, each in zip(jobs, submitted, strict=True):
@@ -141,8 +149,12 @@ def _work(job: Job) -> None:
     collect_rarely()
     os.environ.update(job.environment)
     slurm.use_allotted_cpus()
+    if ranks.is_first():
+        job.record.clear_error()  # of an attempt that Slurm has requeued
+    folder = job.record.folder
+    requeued = slurm.requeued_if_out_of_time(folder.path if folder else job.study, job.record.fail)
     try:
-        with slurm.requeued_if_out_of_time(job.study), failure_noted(job.record):
+        with requeued, failure_noted(job.record):
             train(job.config, job.record)
     finally:
         if signals.received:
@@ -151,12 +163,13 @@ def _work(job: Job) -> None:
 
 def wait_for(jobs: Sequence[Job]) -> None:
     """Through squeue, as submitit's own waiting needs accounting and misses killed jobs."""
+    ids = list(filter(None, (job.record.read().get("slurm_id") for job in jobs)))
     pause, shown = 1.0, None
     while True:
-        found = job_record.statuses([job.record for job in jobs])
-        if not any(each.state in ("queued", "running") for each in found):
-            return
-        if shown != (shown := job_record.count_states(found)):
-            console.print(f"Waiting for Slurm: {shown}")
+        with suppress(UserError):  # a busy Slurm fails to answer now and then
+            if not (left := len(slurm.queue(ids).keys() & ids)):
+                return
+            if shown != (shown := left):
+                console.print(f"Waiting for {left} job(s) in Slurm's queue.")
         time.sleep(pause)
         pause = min(1.1 * pause, _LONGEST_POLL_SECONDS)

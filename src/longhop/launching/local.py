@@ -2,6 +2,7 @@
 
 import multiprocessing
 import multiprocessing.connection
+import os
 import signal
 import sys
 import time
@@ -18,8 +19,7 @@ from longhop.launching.job import Job
 
 MAX_PROCESSES = 256
 
-_SECONDS_TO_FOLLOW = 10  # for a job's other ranks, once one has failed
-_SECONDS_TO_STOP = 30
+_SECONDS_TO_CLOSE = 50  # for a rank to close its run, and W&B's, before it is killed
 
 _context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
 
@@ -51,6 +51,8 @@ class _Processes:
         self.job = job
         self.error: str | None = None
         self._deadline = float("inf")
+        self._meeting = ranks.meeting(os.environ | variables[0])
+        job.record.reset(settings=job.label)
         output = job.record.path.with_suffix(".log") if share.slots > 1 else None
         if output:
             job.record.update(output=output)
@@ -65,13 +67,19 @@ class _Processes:
 
     def has_ended(self) -> bool:
         alive = self.alive
-        if self.error is None and (status := next(filter(None, self._statuses()), None)):
-            self.error = self.job.record.read().get("error") or _describe_exit(status)
-            self._deadline = time.monotonic() + _SECONDS_TO_FOLLOW
+        if self.error is None and (error := self._find_error()):
+            self.error, self._deadline = error, time.monotonic() + _SECONDS_TO_CLOSE
         if time.monotonic() > self._deadline:
             for process in alive:
                 process.kill()
         return not alive
+
+    def _find_error(self) -> str | None:
+        """NCCL may not notice that a rank on another node has failed, but the record shows it."""
+        status, noted = next(filter(None, self._statuses()), None), self.job.record.read()
+        if status:
+            return noted.get("error") or _describe_exit(status)
+        return noted["error"] if self._meeting and noted.get("failed_at") == self._meeting else None
 
     def _statuses(self) -> list[int | None]:
         return [process.exitcode for process in self.ranks]
@@ -101,7 +109,7 @@ def run_locally(
         if slots > 1 and (job.nodes > 1 or ranks.is_rank()):
             raise UserError("Jobs across nodes, srun or torchrun need hydra.launcher.jobs=1.")
         ranks.check_nodes(job.nodes)
-    for job in jobs:
+    for job in (job for job in jobs if not job.record.path.exists()):
         job.record.reset(settings=job.label)
     start_importing()
     waiting, running = deque(jobs), dict[int, _Processes]()
@@ -109,9 +117,10 @@ def run_locally(
         while waiting or running:
             for slot in sorted(set(range(slots)) - running.keys())[: len(waiting)]:
                 job = waiting.popleft()
-                share = worker.Share(slot, slots, local_ranks(job))
-                variables = ranks.of_new_ranks(share.ranks, job.nodes, job.number)
-                running[slot] = _Processes(job, variables, share)
+                variables = ranks.of_new_ranks(local_ranks(job), job.nodes, job.number)
+                running[slot] = _Processes(
+                    job, variables, worker.Share(slot, slots, len(variables))
+                )
                 for process in running[slot].ranks:
                     process.start()
             if alive := [p.sentinel for each in running.values() for p in each.alive]:
@@ -125,7 +134,7 @@ def run_locally(
 
 
 def _stop(processes: list[Any]) -> None:
-    deadline = time.monotonic() + _SECONDS_TO_STOP
+    deadline = time.monotonic() + _SECONDS_TO_CLOSE
     try:
         for process in processes:
             process.terminate()

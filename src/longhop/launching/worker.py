@@ -76,9 +76,9 @@ def _stop_with_parent() -> None:
 def _take(share: Share, job: Job) -> None:
     import torch
 
-    threads = os.environ.setdefault("OMP_NUM_THREADS", str(share.threads(torch.get_num_threads())))
-    if threads.isdecimal():
-        torch.set_num_threads(max(int(threads), 1))
-    if share.slots > 1 and not (job.is_on_cpu or job.names_its_gpus) and (count := count_gpus()):
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(count))))
-        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(share.gpus(visible.split(",")[:count]))
+    torch.set_num_threads(threads := share.threads(torch.get_num_threads()))
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # or Lightning would choose again
+    if share.slots > 1 and not (job.is_on_cpu or job.names_its_gpus):
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        gpus = list(map(str, range(count_gpus()))) if visible is None else visible.split(",")
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(share.gpus(gpus))

@@ -17,9 +17,9 @@ class Placement(NamedTuple):
     pretrained: Pretrained | None
 
 
-def place(experiment: Experiment) -> Placement:
+def place(experiment: Experiment, store: Store | None = None) -> Placement:
     pretrained = Pretrained(path) if (path := experiment.run.pretrained) else None
-    store = experiment.load_graphs()
+    store = experiment.load_graphs() if store is None else store
     path = experiment.run_path(store, pretrained.digest() if pretrained else None)
     return Placement(RunFolder(path), store, pretrained)
 

@@ -1,5 +1,6 @@
 """Lightning's trainer, left with the loop, the devices and the precision."""
 
+import atexit
 import logging
 import os
 import warnings
@@ -17,7 +18,7 @@ from lightning.pytorch.plugins.environments import (
     TorchElasticEnvironment,
 )
 
-from longhop import ranks
+from longhop import ranks, signals
 from longhop.errors import UserError
 from longhop.training.checkpoint_io import AtomicCheckpointIO
 from longhop.training.experiment import Experiment
@@ -74,7 +75,13 @@ def _cluster() -> ClusterEnvironment:
 def ranks_joined(trainer: Trainer) -> Iterator[None]:
     """Earlier than Lightning would join them, and until the first has written the result."""
     trainer.strategy.setup_environment()
-    yield
+    try:
+        yield
+    except BaseException:
+        if trainer.world_size > 1 and trainer.strategy.root_device.type == "cuda":
+            # Ahead of Lightning's own hook, in which NCCL would wait for the other ranks.
+            atexit.register(os._exit, 128 + signals.received if signals.received else 1)
+        raise
     if torch.distributed.is_initialized():
         trainer.strategy.barrier()
         torch.distributed.destroy_process_group()

@@ -22,7 +22,7 @@ _SUMMARY = "status", "metric", "val", "test", "best_epoch", "num_parameters", "e
 class WandbRun(Callback):
     """W&B's step is the epoch, and every epoch that the run lacks is sent.
 
-    An offline file therefore holds its run from the start, in whatever order it is synced.
+    An offline file therefore holds its run from the start.
     """
 
     def __init__(self, settings: WandbSettings, folder: RunFolder) -> None:
@@ -43,7 +43,7 @@ class WandbRun(Callback):
             "config": {**config, **{f"{key}_label": result[key] for key in ("dataset", "model")}},
             "settings": {
                 "init_timeout": _TIMEOUT_SECONDS,
-                "finish_timeout": 6 * _TIMEOUT_SECONDS,
+                "finish_timeout": 2 * _TIMEOUT_SECONDS,  # within Slurm's warning of a time limit
                 "console": "off",
             },
         }
@@ -52,24 +52,28 @@ class WandbRun(Callback):
                 if not wandb.login(prompt=False, verify=False):
                     raise wandb.errors.UsageError("there is no API key; run `wandb login`")
                 self.run = wandb.init(**options, resume="allow")
-            except wandb.Error as error:
+            except Exception as error:
                 console.print(f"W&B: {error}\nLogging offline. {self._how_to_upload()}")
                 options["mode"] = "offline"
                 wandb.teardown()  # or the failed attempt keeps hold of the run's id
-        try:
-            self.run = self.run or wandb.init(**options)
-        except wandb.Error as error:
-            raise UserError(f"W&B cannot start: {error} Check the keys of logger.wandb.") from error
-        self._next_epoch = max(self.run.step, 1)
-        self.run.define_metric("*", step_metric="epoch")
+        with self._harmless():
+            try:
+                self.run = self.run or wandb.init(**options)
+            except wandb.errors.UsageError as error:
+                raise UserError(f"W&B cannot start: {error} Check logger.wandb.") from error
+            self._next_epoch = max(self.run.step, 1)
+            self.run.define_metric("*", step_metric="epoch")
 
     def _how_to_upload(self) -> str:
-        return f"To upload: wandb sync {shlex.quote(str(self.folder.path / 'wandb'))}/*run-2*"
+        runs = shlex.quote(str(self.folder.path / "wandb")) + "/*run-2*"
+        return f"To upload: wandb sync --include-online {runs}"
 
     @contextmanager
     def _harmless(self) -> Iterator[None]:
         try:
             yield
+        except UserError:
+            raise
         except Exception as error:  # W&B's own process may have died
             console.print(f"W&B has stopped logging: {error}. {self._how_to_upload()}")
             self.run = None
