@@ -1,9 +1,9 @@
-# Python 3.11 to 3.13. Example: make bench DATA_DIR=/datasets ARGS=sssp/gcn
+# Python 3.11 to 3.13. Example: make bench-presets DATA_DIR=/datasets ARGS=sssp/gcn
 PYTHON ?= python3
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
 
-.PHONY: install run test test-slurm bench format
+.PHONY: install run test test-slurm bench bench-presets gpu-check format
 
 install: .venv/installed
 
@@ -36,8 +36,16 @@ test-slurm: install
 		--no-install-recommends slurmctld slurmd slurm-client munge iproute2 > /dev/null; }
 	$(BIN)/pytest tests/cluster
 
-bench: install
+bench: bench-presets
+	$(BIN)/python scripts/bench_untuned.py
+	$(BIN)/python scripts/bench_commands.py
+
+bench-presets: install
 	LONGHOP_DATA_DIR="$(DATA_DIR)" $(BIN)/python scripts/bench.py $(ARGS)
+
+# It installs nothing, so that it works offline: with .venv, or else where longhop is installed.
+gpu-check:
+	$(if $(wildcard .venv/installed),$(BIN)/python,$(PYTHON)) scripts/gpu_check.py $(ARGS)
 
 format: install
 	$(BIN)/ruff format .

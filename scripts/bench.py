@@ -1,96 +1,86 @@
-"""Time `longhop train` beside plain PyG on the CPU, in float32, and print a Markdown table.
+"""Time presets through `longhop train` and in plain PyG, on the CPU, and print a Markdown table.
 
-Each side trains the preset in its own process for a few short epochs of shuffled batches. A step's
-time, batching included, is the median over the epochs after the first. Run nothing else meanwhile.
+Each side trains in its own process for a few short epochs of shuffled batches. Run nothing else
+meanwhile.
 """
 
 import argparse
-import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-EPOCHS = 8
-STEPS_PER_EPOCH = {
-    "peptides_func/gcn": 4,
-    "peptides_func/gin": 4,
-    "peptides_func/gatedgcn": 2,
-    "peptides_func/gcn_plus": 60,
-    "peptides_func/nba_gcn": 1,
-    "peptides_func/gps": 1,
-    "pascalvoc_sp/nba_gin": 1,
-    "pascalvoc_sp/gps": 1,
-    "zinc/gin": 50,
-    "zinc/gatedgcn": 50,
-    "zinc/gps": 50,
-    "zinc/neuralwalker": 1,
-    "zinc/neuralwalker_conv": 4,
-    "sssp/gcn": 10,
-    "sssp/amp_gin": 10,
+from timing import (
+    HERE,
+    KEEPS_AMP_DEPTH,
+    baseline,
+    header,
+    longhop,
+    results_in,
+    row,
+    run,
+    step_seconds,
+)
+
+EPOCHS_AND_STEPS = {
+    "peptides_func/gcn": (6, 3),
+    "peptides_func/gin": (6, 3),
+    "peptides_func/gatedgcn": (6, 2),
+    "peptides_func/gcn_plus": (8, 40),
+    "peptides_func/nba_gcn": (6, 1),
+    "peptides_func/gps": (4, 1),
+    "pascalvoc_sp/gatedgcn": (4, 1),
+    "pascalvoc_sp/nba_gin": (4, 1),
+    "pascalvoc_sp/gps": (4, 1),
+    "zinc/gps": (8, 40),
+    "zinc/neuralwalker": (4, 1),
+    "zinc/neuralwalker_conv": (6, 3),
+    "sssp/gcn": (8, 10),
+    "sssp/amp_gin": (6, 10),
 }
-# The baseline's depth never changes, so neither may longhop's. The rate does not affect the time.
-KEEPS_AMP_DEPTH = "optimizer.lr=1e-9"
 
 
-def run(*command: str, **environment: str) -> tuple[str, float]:
-    """A Python command's output, and its peak memory in GB."""
-    process = subprocess.Popen(
-        [sys.executable, *command], stdout=subprocess.PIPE, text=True, env=os.environ | environment
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(command)}")
-    return output, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-
-
-def compare(preset: str, overrides: list[str]) -> tuple[float, str]:
-    """The speed-up, and the table's row."""
-    with tempfile.TemporaryDirectory() as scratch:
-        settings = [
-            f"experiment={preset}",
-            "trainer=cpu",
-            f"trainer.max_epochs={EPOCHS}",
-            f"trainer.limit_train_batches={STEPS_PER_EPOCH.get(preset, 4)}",
-            "trainer.limit_val_batches=1",
-            "trainer.limit_test_batches=1",
-            f"output_dir='{scratch}'",
-            *([KEEPS_AMP_DEPTH] if "/amp_" in preset else []),
-            *overrides,
-        ]
-        run("-m", "longhop", "prepare", *settings)
-        # With an empty kernel cache, so that the first epoch shows the time to compile.
-        _, memory = run("-m", "longhop", "train", *settings, NUMBA_CACHE_DIR=scratch)
-        (path,) = Path(scratch).glob("*/*/*/result.json")
-        result = json.loads(path.read_text())
-        baseline = Path(__file__).with_name("baseline.py")
-        output, plain_memory = run(str(baseline), str(path.with_name("config.yaml")))
-    ours, plain = result["train_seconds"], json.loads(output.splitlines()[-1])
-    step, plain_step = (statistics.median(t[1:]) / result["steps_per_epoch"] for t in (ours, plain))
-    compiling = ours[0] - statistics.median(ours[1:])
-    return plain_step / step, (
-        f"| {preset} | {plain_step:.3f} s | {step:.3f} s | {plain_step / step:.1f}x "
-        f"| {plain_memory:.1f} GB | {memory:.1f} GB | {compiling:.0f} s |"
-    )
+def compare(preset: str, overrides: list[str], scratch: Path, cold: bool) -> float:
+    """Prints the preset's row, and returns its speed-up."""
+    epochs, steps = EPOCHS_AND_STEPS.get(preset, (8, 20))
+    settings = [
+        f"experiment={preset}", "trainer=cpu", f"output_dir='{scratch}'",
+        f"trainer.max_epochs={epochs}", f"trainer.limit_train_batches={steps}",
+        "trainer.limit_val_batches=1", "trainer.limit_test_batches=1",
+        *[KEEPS_AMP_DEPTH] * ("/amp_" in preset),
+        *["model.walks.test_draws=1"] * ("walker" in preset), *overrides,
+    ]  # fmt: skip
+    kernels = {"NUMBA_CACHE_DIR": str(scratch / "kernels")} if cold else {}
+    brief = "trainer.max_epochs=1", "trainer.limit_train_batches=1", "name=compiling"
+    longhop("train", *settings, *brief)  # fills the caches, which would count towards the memory
+    if cold:
+        first, again = (longhop("train", *settings, *brief, f"seed={k}", **kernels) for k in (1, 2))
+    memory = longhop("train", *settings, "name=timed").gigabytes
+    ((folder, result),) = results_in(scratch / "timed").items()
+    (plain,), plain_memory = baseline(folder)
+    ours, theirs = step_seconds(result), step_seconds(plain)
+    limit = float(run(HERE / "product_limit.py", folder).output.split()[-1])
+    row(
+        preset, f"{theirs:.3f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}x", f"{limit / ours:.0%}",
+        f"{plain['test_seconds'] / result['test_seconds']:.1f}x", f"{plain_memory:.2f} GB",
+        f"{memory:.2f} GB", *[f"{first.seconds - again.seconds:.0f} s"] if cold else [],
+    )  # fmt: skip
+    return theirs / ours
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("arguments", nargs="*", metavar="PRESET or key=value")
-    arguments = parser.parse_args().arguments
-    overrides = [argument for argument in arguments if "=" in argument]
-    print(
-        "| Preset | PyG step | longhop step | Speed-up | PyG memory | longhop memory | Compiling |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|", flush=True)
+    parser.add_argument("--cold", action="store_true", help="also time compiling the kernels")
+    options = parser.parse_args()
+    overrides = [argument for argument in options.arguments if "=" in argument]
+    header(
+        "Preset", "PyG step", "longhop step", "Speed-up", "Of the limit", "Evaluation",
+        "PyG memory", "longhop memory", *["Compiling"] * options.cold,
+    )  # fmt: skip
     ratios = []
-    for preset in [argument for argument in arguments if "=" not in argument] or STEPS_PER_EPOCH:
-        ratio, row = compare(preset, overrides)
-        ratios.append(ratio)
-        print(row, flush=True)
+    for preset in [each for each in options.arguments if "=" not in each] or EPOCHS_AND_STEPS:
+        with tempfile.TemporaryDirectory() as scratch:
+            ratios.append(compare(preset, overrides, Path(scratch), options.cold))
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.1f}x")
 
 

@@ -9,3 +9,5 @@ precision: 32-true  # or bf16-mixed, 16-mixed
 accelerator: auto
 devices: 1
 num_nodes: 1
+compile: false  # the blocks, with torch.compile
+cuda_graphs: false  # replay each training step from one launch

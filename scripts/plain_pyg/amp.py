@@ -44,7 +44,8 @@ class PlainAMP(nn.Module):
         parts = [Component(p["position"] * model["num_layers"], p.get("scale")) for p in parts]
         grid = torch.arange(1000.0).double()
         depth = max(int((part(grid).cumsum(0) >= 0.99).nonzero()[0]) for part in parts)
-        self.depths, width = grid[1 : depth + 1], model["width"]
+        self.register_buffer("depths", grid[1 : depth + 1])
+        width = model["width"]
         layers = [make_layer(model, schema, last=k == depth - 2) for k in range(depth - 1)]
         self.input = make_input(config, schema, layers[0])
         self.layers = nn.ModuleList(layers)

@@ -35,13 +35,14 @@ class FeatureEncoder(nn.Module):
         counts = columns.categories if columns else [1]
         self.tables = nn.ModuleList(nn.Embedding(count, width) for count in counts)
         self.linear = nn.Linear(len(columns.mean), width) if columns.mean else None
-        self.mean, self.std = torch.tensor(columns.mean), torch.tensor(columns.std)
+        self.register_buffer("mean", torch.tensor(columns.mean))
+        self.register_buffer("std", torch.tensor(columns.std))
 
     def forward(self, data: Data, level: str) -> Tensor:
         categories, values = data.get(f"{level}_categories"), data.get(f"{level}_values")
         if categories is None:
             rows = data.num_nodes if level == "node" else data.edge_index.shape[1]
-            categories = torch.zeros(rows, 1, dtype=torch.long)
+            categories = data.edge_index.new_zeros(rows, 1)
         terms = [table(categories[:, i]) for i, table in enumerate(self.tables)]
         if self.linear is not None:
             terms.append(self.linear((values - self.mean) / self.std))
@@ -68,9 +69,10 @@ class LapPE(nn.Sequential):
     def forward(self, data: Data) -> Tensor:
         vectors, values = data[f"eigenvectors_{self.count}"], data[f"eigenvalues_{self.count}"]
         if self.training:
-            vectors = vectors * torch.randn(vectors.shape[1]).sign()
+            vectors = vectors * torch.randn_like(vectors[0]).sign()
         pairs = torch.stack([vectors, values[data.batch]], dim=2)
-        padding = torch.arange(vectors.shape[1]) >= data.ptr.diff()[data.batch, None]
+        numbers = torch.arange(vectors.shape[1], device=vectors.device)
+        padding = numbers >= data.ptr.diff()[data.batch, None]
         return super().forward(pairs).masked_fill(padding[:, :, None], 0).sum(dim=1)
 
 

@@ -44,8 +44,8 @@ class Transformer(nn.Module):
 
 def rotate(x: Tensor) -> Tensor:
     length, channels = x.shape[-2:]
-    rates = 10_000 ** (-torch.arange(0, channels, 2, dtype=x.dtype) / channels)
-    angles = torch.arange(length)[:, None] * rates
+    rates = 10_000 ** (-torch.arange(0, channels, 2).to(x) / channels)
+    angles = torch.arange(length, device=x.device)[:, None] * rates
     cos, sin, (even, odd) = angles.cos(), angles.sin(), x.unflatten(-1, (-1, 2)).unbind(-1)
     return torch.stack([even * cos - odd * sin, even * sin + odd * cos], dim=-1).flatten(-2)
 
@@ -65,7 +65,9 @@ class S4(nn.Module):
         length, A = x.shape[1], -self.log_A_real.exp() + 1j * self.A_imag
         decay = torch.exp(self.log_dt.exp()[:, None] * A)
         weights = torch.view_as_complex(self.C) * (decay - 1) / A
-        powers = torch.exp((self.log_dt.exp()[:, None] * A)[:, :, None] * torch.arange(length))
+        powers = torch.exp(
+            (self.log_dt.exp()[:, None] * A)[:, :, None] * torch.arange(length, device=A.device)
+        )
         kernel = 2 * torch.einsum("dn,dnl->dl", weights, powers).real
         spectrum = torch.fft.rfft(x.mT, 2 * length) * torch.fft.rfft(kernel, 2 * length)
         return self.out(torch.fft.irfft(spectrum)[:, :, :length].mT + self.D * x)

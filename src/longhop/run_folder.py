@@ -15,7 +15,8 @@ from longhop.errors import UserError
 from longhop.files import write_text
 
 FORMAT_VERSION = 1
-HARDWARE = "accelerator", "devices", "num_nodes"  # the keys of `trainer` that leave a run the same
+# The keys of `trainer` that leave a run the same.
+HARDWARE = "accelerator", "devices", "num_nodes", "compile", "cuda_graphs"
 
 
 class RunFolder:

@@ -39,6 +39,7 @@ class Batch:
     y: Tensor  # [G, outputs], [N, outputs] or [L, outputs]; classes are [G], [N] or [L]
     scored: Tensor | None = None  # [M], the nodes whose labels count, if not all do
     links: Links | None = None
+    may_have_isolated_nodes: bool = True
 
     @property
     def num_graphs(self) -> int:

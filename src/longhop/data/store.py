@@ -9,7 +9,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from longhop.data.batch import Batch, Features, Links
+from longhop.data.assembly import assemble, structure
+from longhop.data.batch import Batch
 from longhop.data.schema import Schema
 from longhop.errors import UserError
 from longhop.files import write_bytes
@@ -51,7 +52,11 @@ class Store:
         return self.tensors["graph/num_edges"].cpu()
 
     @cached_property
-    def _starts(self) -> dict[str, Tensor]:
+    def has_isolated_nodes(self) -> bool:
+        return not self.tensors["node/in_degree"].logical_or(self.tensors["node/out_degree"]).all()
+
+    @cached_property
+    def starts(self) -> dict[str, Tensor]:
         return {level: offsets(self.tensors[f"graph/num_{level}s"]) for level in self._counts}
 
     @cached_property
@@ -108,7 +113,10 @@ class Store:
         return replace(self, fold=fold)
 
     def to(self, device: torch.device) -> Self:
-        return replace(self, tensors={k: v.to(device) for k, v in self.tensors.items()})
+        moved = replace(self, tensors={k: v.to(device) for k, v in self.tensors.items()})
+        on_host = "num_nodes", "num_edges", "_counts", "has_isolated_nodes"
+        vars(moved).update({name: getattr(self, name) for name in on_host})
+        return moved
 
     def with_encodings(self, encodings: Mapping[str, Tensor]) -> Self:
         """Add tensors named `node/<name>` or `graph/<name>` to the `encodings` of each batch."""
@@ -133,7 +141,7 @@ class Store:
     def rows(self, level: str, ids: Tensor) -> tuple[Tensor, Tensor]:
         """Where the nodes, edges or links of the graphs `ids` lie, and which of `ids` has each."""
         total = int(self._counts[level][ids].sum())
-        starts = self._starts[level]
+        starts = self.starts[level]
         ids = ids.to(starts.device, non_blocking=True)
         counts = self.tensors[f"graph/num_{level}s"][ids]
         owner = torch.repeat_interleave(counts, output_size=total)
@@ -158,53 +166,18 @@ class Store:
                     got["known_links"] = self.tensors["link/ends"]
         elif scored is not None:
             got["scored"] = scored
+        got |= self.gather(rows)
+        if device is not None:
+            got = {name: tensor.to(device, non_blocking=True) for name, tensor in got.items()}
+        graph = Graph(*structure(got), sizes=self.num_nodes[ids])
+        return assemble(got, graph, self.schema, self.has_isolated_nodes)
+
+    def gather(self, rows: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """These rows of each level's tensors, and the tables of kinds."""
+        got = {}
         for name, tensor in self.tensors.items():
             if (level := name.partition("/")[0]) in rows:
                 got[name] = tensor.index_select(0, rows[level])
             elif level == "kinds":
                 got[name] = tensor
-        if device is not None:
-            got = {name: tensor.to(device, non_blocking=True) for name, tensor in got.items()}
-        return _assemble(got, self.schema, self.num_nodes[ids])
-
-
-def _assemble(got: dict[str, Tensor], schema: Schema, sizes_on_host: Tensor) -> Batch:
-    first_node, first_edge = (
-        offsets(got[counts]).index_select(0, got["graph_of_edge"])
-        for counts in ("graph/num_nodes", "graph/num_edges")
-    )
-    graph = Graph(
-        sender=first_node + got["edge/sender"],
-        receiver=first_node + got["edge/receiver"],
-        by_sender=first_edge + got["edge/by_sender"],
-        in_degree=got["node/in_degree"].long(),
-        out_degree=got["node/out_degree"].long(),
-        sizes=sizes_on_host,
-    )
-    links = None
-    if "link/ends" in got:
-        ends = got["link/ends"].T + offsets(got["graph/num_nodes"])[got["graph_of_link"]]
-        links = Links(ends[0], ends[1], _features(got, "link", schema), got.get("known_links"))
-    return Batch(
-        graph=graph,
-        graph_of_node=got["graph_of_node"],
-        sizes=got["graph/num_nodes"],
-        nodes=_features(got, "node", schema),
-        edges=_features(got, "edge", schema),
-        encodings={k.partition("/encoding/")[2]: v for k, v in got.items() if "/encoding/" in k},
-        y=got[f"{schema.target.level}/y"],
-        scored=got.get("scored"),
-        links=links,
-    )
-
-
-def _features(got: dict[str, Tensor], level: str, schema: Schema) -> Features:
-    kinds, kind = got.get(f"kinds/{level}"), got.get(f"{level}/kind")
-    if kinds is not None and kind is not None:
-        kind = kind.long()
-        if len(kinds) > len(kind):  # embedding the whole table would cost more than the batch
-            kinds, kind = kinds[kind], torch.arange(len(kind), device=kind.device)
-    values, columns = got.get(f"{level}/values"), schema.columns(level)
-    if values is not None and columns.has_gaps:
-        values = torch.where(values.isnan(), values.new_tensor(columns.mean), values)
-    return Features(kinds, kind, values)
+        return got

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from longhop.data.store import Store
 from longhop.models.backbones import Backbone
 from longhop.models.layers import MLP, Activate, Linear, Norm
-from longhop.ops import Activation, Graph, Rows, evaluate
+from longhop.ops import Activation, Graph, Rows, evaluate, maybe_compiled
 
 Layout = Literal["norm_act", "act_norm", "pre_norm"]
 
@@ -19,8 +19,7 @@ class Layer(nn.Module, ABC):
 
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
         """Shapes: h [N, D], e [E, D]."""
-        x, e = self.pending(h, e, graph)
-        return evaluate(x), e
+        return maybe_compiled(_run)(self, h, e, graph)
 
     @abstractmethod
     def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
@@ -32,6 +31,12 @@ class Layer(nn.Module, ABC):
 
     def check(self, store: Store) -> None:
         """As `Model.check`."""
+
+
+def _run(layer: Layer, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
+    """A function of the layer, so that one compilation serves all layers, however many."""
+    x, e = layer.pending(h, e, graph)
+    return evaluate(x), e
 
 
 def feed_forward_mlp(width: int, activation: Activation, dropout: float) -> MLP:

@@ -17,8 +17,10 @@ from longhop.ops.keys import chance, node_keys
 from longhop.ops.line_graph import Backtracking, LineGraph
 from longhop.ops.linear import linear, mlp
 from longhop.ops.linear_attention import linear_attention
+from longhop.ops.modes import NeedsOwnShapeError, maybe_compiled, plainly
 from longhop.ops.norms import squared_norms
-from longhop.ops.pattern import Pattern, expand, offsets
+from longhop.ops.padded_graph import PaddedGraph
+from longhop.ops.pattern import Pattern, Segments, expand, offsets
 from longhop.ops.pending import (
     Rows,
     evaluate,
@@ -28,7 +30,7 @@ from longhop.ops.pending import (
     then_linear,
     then_relu_sum,
 )
-from longhop.ops.rows import factors_of, gather, lookup, scatter_max, scatter_sum
+from longhop.ops.rows import constant, factors_of, gather, lookup, scatter_max, scatter_sum
 from longhop.ops.scan import selective_scan
 from longhop.ops.walks import MAX_WINDOW, Walks, count_walks, distinct_pairs, sample_walks
 
@@ -38,14 +40,18 @@ __all__ = [
     "Backtracking",
     "Graph",
     "LineGraph",
+    "NeedsOwnShapeError",
+    "PaddedGraph",
     "PairBias",
     "Pattern",
     "Rows",
     "Scales",
+    "Segments",
     "Walks",
     "activate",
     "attention",
     "chance",
+    "constant",
     "convolve",
     "count_walks",
     "derive",
@@ -58,9 +64,11 @@ __all__ = [
     "linear",
     "linear_attention",
     "lookup",
+    "maybe_compiled",
     "mlp",
     "node_keys",
     "offsets",
+    "plainly",
     "sample_walks",
     "scatter_max",
     "scatter_sum",

@@ -13,7 +13,8 @@ from longhop.ops.cpu import attention as cpu
 from longhop.ops.cpu import chain
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
-from longhop.ops.pattern import Pattern, offsets
+from longhop.ops.pattern import Pattern, Segments, offsets
+from longhop.ops.segment_attention import segment_attention
 
 _MOST_PAIRS = 2**23  # whose weights are kept; more are done in pieces, and again backwards
 
@@ -26,17 +27,25 @@ class PairBias(NamedTuple):
 
 
 def attention(
-    qkv: Tensor, pattern: Pattern, heads: int, *, dropout: float = 0.0, bias: PairBias | None = None
+    qkv: Tensor,
+    pattern: Pattern | Segments,
+    heads: int,
+    *,
+    dropout: float = 0.0,
+    bias: PairBias | None = None,
 ) -> Tensor:
     """Σ_j dropout(softmax_j(q_i · k_j / √C + bias_ij)) v_j, for each head of C = D / H channels.
 
     Shapes: qkv [N, 3 D], which holds q, k and v → [N, D].
     """
     table, codes = bias or (None, None)
-    if has_kernel(qkv, table):
+    if isinstance(pattern, Pattern) and has_kernel(qkv, table):
         return chain.run(cpu.Attention(pattern, heads, dropout, codes), qkv, None, table)
     channels = qkv.shape[1] // (3 * heads)
     x = F.pad(qkv.unflatten(1, (3, heads, channels)), (0, -channels % 8))  # for the fused kernels
+    if isinstance(pattern, Segments):
+        assert bias is None
+        return segment_attention(x, pattern, channels**-0.5, dropout)[..., :channels].flatten(1)
     buckets, order = _buckets(pattern, qkv.device)
     # torch's fused kernels keep no weights, but take neither a learned bias nor dropout on a CPU.
     keeps_weights = bias is not None or (qkv.is_cpu and dropout > 0)

@@ -17,7 +17,7 @@ from longhop.ops.cpu import (
 )
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
-from longhop.ops.pattern import Pattern
+from longhop.ops.pattern import Pattern, Segments
 from longhop.ops.rows import factors_of, gather, scatter_max, scatter_sum
 
 GATE_EPSILON = 1e-6
@@ -115,7 +115,7 @@ class Graph:
         return torch.stack([self.sender, self.receiver])
 
     @structural
-    def all_pairs(self) -> Pattern:
+    def all_pairs(self) -> Pattern | Segments:
         """Of nodes in the same graph of a batch."""
         return Pattern.all_pairs(self.sizes)
 
@@ -198,8 +198,7 @@ class Graph:
         sender, receiver, root, own = scales = scales or Scales()
         if self.edge_scale is not None:
             return self._sum_scaled_neighbours(x, scales, bias)
-        can_fuse = self.gate is not None and self._lists_edges and filtered_sum.fits(x)
-        if can_fuse and has_kernel(x, self.gate, *scales):
+        if self.gate is not None and self._lists_edges and has_kernel(x, self.gate, *scales):
             out = filtered_sum.FilteredSum.apply(x, self.gate, *self.adjacency(), *scales)
             return out if bias is None else out + bias
         if self.gate is None and own is None:
@@ -230,21 +229,27 @@ class Graph:
 
         return weigh(x, loop) + self.sum_weights(weigh(self.at_senders(x), weights))
 
-    def sum_relu_messages(self, x: Tensor, e: Tensor, root: float = 0.0) -> Tensor:
-        """root · x_v + Σ g_u ⊙ relu(x_u + e_uv). Shapes: x [N, D], e [E, D] → [N, D]."""
-        if has_kernel(x) and (found := self.relu_sum_step(e, root)):
+    def sum_relu_messages(
+        self, x: Tensor, e: Tensor, root: float = 0.0, bias: Tensor | None = None
+    ) -> Tensor:
+        """b + root · x_v + Σ g_u ⊙ relu(x_u + e_uv). Shapes: x [N, D], e [E, D] → [N, D]."""
+        if has_kernel(x) and (found := self.relu_sum_step(e, root, bias)):
             return chain.run(found[0], x, None, *found[1])
         e = e if self.edge_rows is None else gather(e, self.edge_rows)
         out = self.sum_messages(torch.relu(self.at_senders(x) + e))
-        return out + root * x if root else out
+        out = out + root * x if root else out
+        return out if bias is None else out + bias
 
-    def relu_sum_step(self, e: Tensor, root: float) -> tuple[chain.Step, chain.Tensors] | None:
+    def relu_sum_step(
+        self, e: Tensor, root: float, bias: Tensor | None = None
+    ) -> tuple[chain.Step, chain.Tensors] | None:
         """The kernel of `sum_relu_messages` and its parameters, if it takes these."""
-        if self.edge_scale is not None or not has_kernel(e, self.gate):
+        if self.edge_scale is not None or not has_kernel(e, self.gate, bias):
             return None
         factors = factors_of(e) if self.edge_rows is None else None
         table, row = factors[:2] if factors and factors.rest is None else (e, self.edge_rows)
-        return relu_sum.ReluSum(row, root, *self.adjacency(), self.by_sender), [table, self.gate]
+        step = relu_sum.ReluSum(row, root, *self.adjacency(), self.by_sender)
+        return step, [table, self.gate, bias]
 
     def sum_gated_messages(self, x: Tensor, e: Tensor) -> tuple[Tensor, Tensor]:
         """a_v + Σ σ(s_uv) ⊙ g_u ⊙ b_u / (Σ σ(s_uv) + 1e-6), and s_uv = p_v + q_u + e_uv.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -29,9 +30,9 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return gather(table, index) + F.linear(rest, weight)
     if narrow_mlp.pays_off(x, [weight], ["none"]):
         return chain.run(narrow_mlp.NarrowMLP(["none"]), x, None, weight, bias)
-    if cpu.pays_off(x, weight):
+    if cpu.pays_off(x, weight) and not torch.is_autocast_enabled("cpu"):
         return cpu.Linear.apply(x, weight, bias, None)
-    return F.linear(x, weight, bias)
+    return F.linear(x, weight, bias).float()  # under autocast too, for the kernels that follow
 
 
 def mlp(x: Tensor, layers: Sequence[Layer]) -> Tensor:

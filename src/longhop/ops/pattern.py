@@ -1,7 +1,7 @@
 """Which rows attend to which."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 import torch.nn.functional as F
@@ -55,6 +55,14 @@ class Pattern:
         keys = torch.zeros_like(queries).index_add_(0, block, queries[seen])
         owner, position = expand(queries[seen])
         return cls(counts, queries, keys, offsets(queries)[seen][owner] + position)
+
+
+class Segments(NamedTuple):
+    """All pairs within each real graph of a padded batch. Its tensors are on the device."""
+
+    offsets: Tensor  # [G + 1], where each graph's rows start
+    longest: int  # no graph has more rows
+    is_real: Tensor  # [N, 1]
 
 
 def offsets(counts: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from longhop.ops.cpu.chain import Chain, Link, Step, Tensors
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.graph import Graph
 from longhop.ops.linear import Layer, mlp
-from longhop.ops.pattern import Pattern
+from longhop.ops.pattern import Pattern, Segments
 
 Rows = Union[Tensor, "Pending"]  # [N, D]
 
@@ -64,7 +64,7 @@ class _Activate(NamedTuple):
 
 
 class _Attention(NamedTuple):
-    pattern: Pattern
+    pattern: Pattern | Segments
     heads: int
     dropout: float
     bias: PairBias | None
@@ -73,6 +73,7 @@ class _Attention(NamedTuple):
         return attention(x, self.pattern, self.heads, dropout=self.dropout, bias=self.bias)
 
     def step(self, rows: int) -> tuple[Step, Tensors]:
+        assert isinstance(self.pattern, Pattern)
         table, codes = self.bias or (None, None)
         return cpu_attention.Attention(self.pattern, self.heads, self.dropout, codes), [table]
 
@@ -99,10 +100,17 @@ class _Call(NamedTuple):
         return None
 
 
-def then_linear(x: Rows, weight: Tensor, bias: Tensor | None) -> Pending:
+def _then(stage: _Stage, x: Rows, residual: Rows | None = None) -> Rows:
+    """Without kernels nothing is gained by waiting, so it runs at once."""
+    if isinstance(x, Pending) or has_kernel(x):
+        return Pending(stage, x, residual)
+    return stage.run(x, None if residual is None else evaluate(residual))
+
+
+def then_linear(x: Rows, weight: Tensor, bias: Tensor | None) -> Rows:
     if isinstance(x, Pending) and isinstance(x.stage, _MLP) and x.residual is None:
         return Pending(_MLP((*x.stage.layers, (weight, bias, "none"))), x.source)
-    return Pending(_MLP(((weight, bias, "none"),)), x)
+    return _then(_MLP(((weight, bias, "none"),)), x)
 
 
 def then_activate(
@@ -125,22 +133,27 @@ def then_activate(
                 and (activation == "none" or residual is None)
             ):
                 return Pending(_MLP((*earlier, (weight, bias, activation))), x.source, residual)
-    return Pending(_Activate(activation, norm, dropout), x, residual)
+    return _then(_Activate(activation, norm, dropout), x, residual)
 
 
 def then_attention(
-    qkv: Rows, pattern: Pattern, heads: int, *, dropout: float, bias: PairBias | None = None
-) -> Pending:
-    return Pending(_Attention(pattern, heads, dropout, bias), qkv)
+    qkv: Rows,
+    pattern: Pattern | Segments,
+    heads: int,
+    *,
+    dropout: float,
+    bias: PairBias | None = None,
+) -> Rows:
+    return _then(_Attention(pattern, heads, dropout, bias), qkv)
 
 
-def then_relu_sum(x: Rows, graph: Graph, e: Tensor, root: float = 0.0) -> Pending:
-    return Pending(_ReluSum(graph, e, root), x)
+def then_relu_sum(x: Rows, graph: Graph, e: Tensor, root: float = 0.0) -> Rows:
+    return _then(_ReluSum(graph, e, root), x)
 
 
-def then_call(x: Rows, function: Callable[[Tensor], Tensor]) -> Pending:
+def then_call(x: Rows, function: Callable[[Tensor], Tensor]) -> Rows:
     """Any other function that keeps the rows."""
-    return Pending(_Call(function), x)
+    return _then(_Call(function), x)
 
 
 def evaluate(x: Rows) -> Tensor:

@@ -1,5 +1,6 @@
 """Moving rows by index: gathers, their adjoint sums, and table look-ups."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -58,3 +59,14 @@ def factors_of(x: Tensor) -> Factors | None:
     """The factors of a result of `lookup` that has not been changed in place."""
     factors, version = x.__dict__.get("factors", (None, None))
     return factors if factors is not None and version == x._version else None
+
+
+def constant(values: tuple[float, ...], like: Tensor) -> Tensor:
+    """Copied to the device once, as a copy in each step would wait for it."""
+    return _constant(tuple(values), like.dtype, like.device)
+
+
+@lru_cache(maxsize=64)
+def _constant(values: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        return torch.tensor(values, dtype=dtype, device=device)

@@ -80,7 +80,7 @@ def _totals(prediction: Tensor, features: Features, columns: Columns) -> Tensor:
         for scores, truth in zip(logits, features.kinds[features.kind].T, strict=True):
             total = total - scores.log_softmax(dim=1).gather(1, truth[:, None])[:, 0]
     if features.values is not None:
-        mean, std = (features.values.new_tensor(x) for x in (columns.mean, columns.std))
+        mean, std = (ops.constant(x, features.values) for x in (columns.mean, columns.std))
         total = total + (values - (features.values - mean) / std).square().sum(dim=1)
     error = total[:, None] / max(len(columns.categories) + len(columns.mean), 1)
     return F.pad(error, (0, 1), value=1) * features.hidden[:, None]

@@ -10,6 +10,7 @@ from longhop.data.batch import Batch
 from longhop.data.schema import Target
 from longhop.data.store import Store
 from longhop.errors import UserError
+from longhop.ops import constant
 from longhop.tasks.losses import LOSSES
 from longhop.tasks.metrics import METRICS
 from longhop.tasks.outcome import Outcome
@@ -63,7 +64,7 @@ class Task:
         prediction = prediction.to(torch.promote_types(prediction.dtype, torch.float32))
         y = batch.y
         if self.target.mean:
-            mean, std = (y.new_tensor(x) for x in (self.target.mean, self.target.std))
+            mean, std = (constant(x, y) for x in (self.target.mean, self.target.std))
             y = ((y - mean) / std).to(prediction.dtype)
         if batch.scored is not None:
             prediction, y = prediction[batch.scored], y[batch.scored]

@@ -64,6 +64,7 @@ class GraphData(LightningDataModule):
     ) -> None:
         super().__init__()
         self.store, self.batch_size, self.limits, self.shuffle = store, batch_size, limits, shuffle
+        self.leaves_training_ids = False  # to a step that gathers its own batch
         self._whole: dict[str, Batch] = {}  # a single graph's batch, by split
 
     def setup(self, stage: str) -> None:
@@ -72,9 +73,13 @@ class GraphData(LightningDataModule):
         if device.type == "cuda" and self.store.nbytes < torch.cuda.mem_get_info(device)[0] / 4:
             self.store = self.store.to(device)
 
-    def transfer_batch_to_device(self, batch: Tensor, device: torch.device, _: int) -> Batch:
+    def transfer_batch_to_device(
+        self, batch: Tensor, device: torch.device, _: int
+    ) -> Batch | Tensor:
         assert self.trainer is not None
         split = "train" if self.trainer.training else "test" if self.trainer.testing else "val"
+        if split == "train" and self.leaves_training_ids:
+            return batch
         if len(self.store) > 1:
             return self.store.batch(batch, device, split)
         if split not in self._whole:

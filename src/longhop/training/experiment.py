@@ -116,8 +116,8 @@ class Experiment:
         return self._optimizer.func(parameters, **{**fuse, **self._optimizer.keywords})
 
     @property
-    def may_leave_weights_unused(self) -> bool:
-        """longhop's own parts use all their weights in every step. Others' need not."""
+    def has_foreign_parts(self) -> bool:
+        """longhop's own use all their weights in each step, and ignore padding. Others may not."""
         return any(
             not part.__module__.startswith("longhop.") or issubclass(part, PyG)
             for part in self._architecture.classes

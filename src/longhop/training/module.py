@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from longhop import signals
+from longhop.console import console
 from longhop.data.batch import Batch
 from longhop.data.store import Store
 from longhop.errors import UserError
@@ -23,6 +24,7 @@ from longhop.tasks.outcome import Outcome
 from longhop.training.clipping import clip_gradients
 from longhop.training.data_module import GraphData
 from longhop.training.experiment import Experiment
+from longhop.training.fixed_steps import FixedSteps
 from longhop.training.history import History
 
 _STEPS_BETWEEN_LOSS_CHECKS = 50  # reading the loss waits for the device
@@ -40,6 +42,8 @@ class Learner(LightningModule):
         self.history = History(self.task.higher_is_better)
         self.labels_seen: list[dict[str, str]] = []  # see `Pretrained`
         self.score = math.nan  # of the latest validation or test pass
+        self.scoring_seconds = self._started = math.nan
+        self._fixed: FixedSteps | None = None
         self._outcomes: list[list[Outcome]] = []  # by batch, then by draw
 
     def data(self) -> GraphData:
@@ -63,14 +67,28 @@ class Learner(LightningModule):
 
     def on_train_start(self) -> None:
         signals.reclaim()
+        settings, data = self.experiment.trainer, self.trainer.datamodule  # type: ignore[attr-defined]
+        if (settings.compile or settings.cuda_graphs) and len(self.store) > 1:
+            if self.experiment.has_foreign_parts:
+                console.print(
+                    "Neither compiling nor replaying: a part from outside may read padding."
+                )
+                return
+            options = {"compiles": settings.compile, "replays": settings.cuda_graphs}
+            self._fixed = FixedSteps(self.model, self.task, data.store, data.batch_size, **options)
+            data.leaves_training_ids = True
 
-    on_test_start = on_train_start
+    def on_test_start(self) -> None:
+        signals.reclaim()
+        self._started = time.perf_counter()
 
     def on_train_epoch_start(self) -> None:
         (optimizer,) = self.trainer.optimizers
         self._seed(0, 0)  # new layers are the same on any number of devices
         if self.model.start_epoch():
             self._follow_parameters(optimizer)
+            if self._fixed:
+                self._fixed.forget()
         self._seed(self.global_rank)
         self._rate = self.experiment.schedule.rate(
             optimizer.defaults["lr"], self.history.errors, self.experiment.trainer.max_epochs
@@ -93,20 +111,29 @@ class Learner(LightningModule):
             strategy.model = self
             strategy.configure_ddp()
 
-    def training_step(self, batch: Batch, index: int) -> Tensor:
+    def training_step(self, batch: Batch | Tensor, index: int) -> Tensor:
+        """With fixed steps it is given the graphs' ids."""
         signals.raise_if_received()
-        loss = self.model.loss(self.task.prepare(batch, training=True), self.task)
-        self._loss_sum += loss.detach() * batch.num_graphs
-        self._graphs += batch.num_graphs
+        loss, graphs = None, len(batch) if isinstance(batch, Tensor) else batch.num_graphs
+        if isinstance(batch, Tensor):
+            assert self._fixed is not None
+            # A model may note things of its first batch on the host, which a replay would not.
+            loss = self._fixed.loss(batch) if index else None
+            batch = self._fixed.store.batch(batch, self.device) if loss is None else batch
+        if loss is None:
+            assert isinstance(batch, Batch)
+            loss = self.model.loss(self.task.prepare(batch, training=True), self.task)
+        self._loss_sum += loss.detach() * graphs
+        self._graphs += graphs
         if index % _STEPS_BETWEEN_LOSS_CHECKS == _STEPS_BETWEEN_LOSS_CHECKS - 1:
             self._mean_loss()
-        return loss if self.trainer.world_size == 1 else loss * self._weight(batch, index)
+        return loss if self.trainer.world_size == 1 else loss * self._weight(graphs, index)
 
-    def _weight(self, share: Batch, index: int) -> float:
+    def _weight(self, share: int, index: int) -> float:
         """DDP takes the plain mean over the ranks, whose shares of a batch can differ by one."""
         size = self.experiment.dataset.batch_size
         whole = min(size, len(self.store.split("train")) - index * size)
-        return share.num_graphs * self.trainer.world_size / whole
+        return share * self.trainer.world_size / whole
 
     def _mean_loss(self) -> float:
         sums, graphs = zip(
@@ -139,7 +166,7 @@ class Learner(LightningModule):
 
     def on_test_epoch_end(self) -> None:
         own = [[Outcome(*map(Tensor.cpu, o)) for o in draws] for draws in self._outcomes]
-        self._outcomes = []
+        self._outcomes, self.scoring_seconds = [], time.perf_counter() - self._started
         batches = [draws for rank in self._from_all_ranks(own) for draws in rank]
         scores = [self.task.score(draw) for draw in zip(*batches, strict=True)]
         self.score = sum(scores) / len(scores)

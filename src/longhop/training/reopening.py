@@ -18,7 +18,7 @@ def reopen(
     config = OmegaConf.create(saved["config"])
     config.trainer.update(
         accelerator="auto", devices=1, num_nodes=1, precision="32-true",
-        limit_val_batches=1.0, limit_test_batches=1.0,
+        limit_val_batches=1.0, limit_test_batches=1.0, compile=False, cuda_graphs=False,
     )  # fmt: skip
     for key, value in settings:
         OmegaConf.update(config, key, value)

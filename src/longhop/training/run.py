@@ -89,6 +89,7 @@ class Run:
         best = read_checkpoint(self.folder.best_checkpoint)["state_dict"] if is_first else {}
         self.learner.load_state_dict(self.trainer.strategy.broadcast(best))
         self.trainer.test(self.learner, datamodule=self.data, verbose=False)
+        self.recorder.result["test_seconds"] = self.learner.scoring_seconds
         if not math.isfinite(self.learner.score):
             raise UserError(
                 "The best epoch's predictions on the test split are not finite. "

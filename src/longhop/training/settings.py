@@ -58,6 +58,8 @@ class TrainerSettings:
     accelerator: Literal["auto", "cpu", "gpu", "cuda"]
     devices: PositiveInt | list[NonNegativeInt] | Literal["auto"]
     num_nodes: PositiveInt
+    compile: bool = False
+    cuda_graphs: bool = False
 
     def __post_init__(self) -> None:
         if self.precision in (32, "32"):

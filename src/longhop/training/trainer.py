@@ -35,7 +35,11 @@ def make_trainer(experiment: Experiment, root: Path, callbacks: Sequence[Callbac
         raise UserError("torch finds no CUDA GPU here. Use trainer=cpu, or a CUDA build of torch.")
     on_gpu = has_gpu and settings.accelerator != "cpu"
     is_shared = ranks.is_rank() and not settings.devices == settings.num_nodes == 1
-    unused = str(experiment.may_leave_weights_unused).lower()
+    if settings.cuda_graphs and not on_gpu:
+        raise UserError("trainer.cuda_graphs needs a GPU.")
+    if is_shared and (settings.compile or settings.cuda_graphs):
+        raise UserError("trainer.compile and trainer.cuda_graphs need one device for each run.")
+    unused = str(experiment.has_foreign_parts).lower()
     try:
         cluster = _cluster() if is_shared else LightningEnvironment()
         trainer = Trainer(

@@ -34,6 +34,6 @@ class GCN(Backbone):
         x = self.linear(h)
         if self.reads_edges:
             assert e is not None
-            return graph.sum_relu_messages(x, e) + self.bias, None
+            return graph.sum_relu_messages(x, e, bias=self.bias), None
         scales = graph.symmetric_scales(self.self_loops, x.dtype)
         return graph.sum_neighbours(x, scales, self.bias), None

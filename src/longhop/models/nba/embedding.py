@@ -65,7 +65,9 @@ class EdgeEmbedding(Embedding):
         parts = [graph.at_senders(sent), graph.at_receivers(received)]
         if self.edges is not None:
             parts.insert(1, self.edges(batch.edges, line_graph.num_nodes))
-        isolated = (graph.in_degree + graph.out_degree == 0).nonzero()[:, 0]
+        isolated = graph.in_degree[:0]
+        if batch.may_have_isolated_nodes:  # finding them waits for the device
+            isolated = (graph.in_degree + graph.out_degree == 0).nonzero()[:, 0]
         alone = F.pad(sent[isolated], (0, self.edge_share)), received[isolated]
         h = torch.cat(parts, dim=1)
         if (encoded := self.encode(batch, "edges")) is not None:

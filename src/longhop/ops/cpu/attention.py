@@ -23,9 +23,9 @@ from longhop.ops.cpu.buffers import (
 from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.dropout import Mask, draw_mask, kept
 from longhop.ops.cpu.functions import LOG2_E, exp2
-from longhop.ops.cpu.linear import TILE, tile
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, threads
 from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store, sum_lanes
+from longhop.ops.cpu.tile import TILE, tile
 from longhop.ops.memo import structural
 from longhop.ops.pattern import Pattern, offsets
 
@@ -120,22 +120,24 @@ def _from_lanes(lanes: Floats, x: Floats, top: int, count: int, left: int, chann
 
 
 @inlined
-def _scores(packed: Floats, keys: int, lanes: Floats, channels: int, out: Floats) -> None:
+def _scores(
+    packed: Floats, keys: int, lanes: Floats, count: int, channels: int, out: Floats
+) -> None:
     """out[j] = Σ_d packed[j, d] lanes[d]."""
     side = packed.shape[1]
     for j in range(0, keys, TILE):
-        sums = tile(flat(packed), j * side, side, 1, lanes, 0, LANES, channels)
+        sums = tile(packed, j * side, side, 1, lanes, 0, LANES, channels, count)
         for t in range(TILE):
             store(out, j + t, 0, sums[t])
 
 
 @inlined
 def _mix(
-    packed: Floats, keys: int, weights: Floats, channels: int, scale: Any, lanes: Floats
+    packed: Floats, keys: int, weights: Floats, count: int, channels: int, scale: Any, lanes: Floats
 ) -> None:
     """lanes[d] = scale · Σ_j packed[j, d] weights[j]."""
     for d in range(0, channels, TILE):
-        sums = tile(flat(packed), d, 1, packed.shape[1], weights, 0, LANES, keys)
+        sums = tile(packed, d, 1, packed.shape[1], weights, 0, LANES, keys, count)
         for t in range(TILE):
             store(lanes, d + t, 0, scale * sums[t])
 
@@ -185,7 +187,7 @@ def _forward(
                     pair = starts[_FIRST_PAIR, block] + done
                     clear(lanes)
                     _to_lanes(qkv, top, count, left, channels, LOG2_E / channels**0.5, lanes)
-                    _scores(k, keys, lanes, channels, weights)
+                    _scores(k, keys, lanes, count, channels, weights)
                     if len(table):
                         _add_bias(weights, keys, count, table[head], codes, pair, queries)
                     highest, total = load_whole(weights, 0, 0), splat(0)
@@ -199,19 +201,21 @@ def _forward(
                         if mask[3] > 1:
                             weight *= kept(position + j * queries, mask)
                         store(weights, j, 0, weight)
-                    _mix(v, keys, weights, channels, 1 / total, lanes)
+                    _mix(v, keys, weights, count, channels, 1 / total, lanes)
                     _from_lanes(lanes, out, top, count, left, channels)
                     store(columns(softmax, 2 * head, top, count), 0, 0, highest)
                     store(columns(softmax, 2 * head + 1, top, count), 0, 0, 1 / total)
 
 
 @inlined
-def _add_to_keys(weights: Floats, keys: int, rows: Floats, count: int, sums: Floats) -> None:
+def _add_to_keys(
+    weights: Floats, keys: int, rows: Floats, count: int, channels: int, sums: Floats
+) -> None:
     """sums[j] += Σ_i weights[j, i] rows[i]."""
     side = rows.shape[1]
     for j in range(0, keys, TILE):
         for d in range(0, side, LANES):
-            products = tile(flat(weights), j * LANES, LANES, 1, rows, d, side, count)
+            products = tile(weights, j * LANES, LANES, 1, rows, d, side, count, channels - d)
             for t in range(TILE):
                 add_to(sums, j + t, d, products[t])
 
@@ -271,11 +275,11 @@ def _backward(
                     pair = starts[_FIRST_PAIR, block] + done
                     clear(lanes)
                     _to_lanes(qkv, top, count, left, channels, LOG2_E / channels**0.5, lanes)
-                    _scores(k, keys, lanes, channels, weights)
+                    _scores(k, keys, lanes, count, channels, weights)
                     if len(table):
                         _add_bias(weights, keys, count, table[head], codes, pair, queries)
                     _to_lanes(grad, top, count, left, channels, 1.0, lanes)
-                    _scores(v, keys, lanes, channels, by_score)
+                    _scores(v, keys, lanes, count, channels, by_score)
                     for i in range(count):
                         _copy_row(qkv, top + i, left, q_rows, i)
                         _copy_row(grad, top + i, left, grad_rows, i)
@@ -299,10 +303,10 @@ def _backward(
                         for i in range(count):
                             code = head * table.shape[1] + codes[pair + j * queries + i]
                             by_code[part, code, i] += by_score[j, i]
-                    _mix(k, keys, by_score, channels, channels**-0.5, lanes)
+                    _mix(k, keys, by_score, count, channels, channels**-0.5, lanes)
                     _from_lanes(lanes, grad_qkv, top, count, left, channels)
-                    _add_to_keys(by_score, keys, q_rows, count, by_k)
-                    _add_to_keys(weights, keys, grad_rows, count, by_v)
+                    _add_to_keys(by_score, keys, q_rows, count, channels, by_k)
+                    _add_to_keys(weights, keys, grad_rows, count, channels, by_v)
                 for j in range(keys):
                     row = key_rows[first_key + j]
                     _add_row(by_k, j, channels**-0.5, grad_qkv, row, width + left, channels)

@@ -1,6 +1,6 @@
 """The sum over neighbours through a filter's gates, with no product of the two in memory.
 
-A row is at least a vector wide, and its last vector overlaps the one before it.
+A row's last vector overlaps the one before it.
 """
 
 from typing import Any
@@ -14,11 +14,7 @@ from torch.autograd.function import once_differentiable
 from longhop.ops.cpu.buffers import new_result, read, write
 from longhop.ops.cpu.neighbour_sum import Adjacency
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import LANES, Vector, load_whole, splat
-
-
-def fits(x: Tensor) -> bool:
-    return x.shape[1] >= LANES
+from longhop.ops.cpu.simd import LANES, Vector, load, splat
 
 
 class FilteredSum(torch.autograd.Function):
@@ -33,7 +29,6 @@ class FilteredSum(torch.autograd.Function):
     ) -> Tensor:
         incoming.check(len(x))
         assert gate.shape == x.shape
-        assert fits(x)
         assert all(s is None or (s.shape == (len(x),) and not s.requires_grad) for s in scales)
         sender, receiver, root, loop = map(array, scales)
         ctx.save_for_backward(x, gate)
@@ -53,13 +48,14 @@ class FilteredSum(torch.autograd.Function):
 
 @inlined
 def _sent(x: Floats, gate: Floats | None, u: int, d: int) -> Vector:
-    row = load_whole(x, u, d)
-    return row if gate is None else row * load_whole(gate, u, d)
+    row = load(x, u, d)
+    return row if gate is None else row * load(gate, u, d)
 
 
 @inlined
 def _columns(start: int, width: int) -> tuple[int, int]:
-    return min(start, width - LANES), min(start + LANES, width - LANES)
+    last = max(width - LANES, 0)
+    return min(start, last), min(start + LANES, last)
 
 
 @inlined
@@ -73,7 +69,8 @@ def _received(
         u = neighbours[np.uint64(edge)]
         weight = sender[np.uint64(u)] if len(sender) else np.float32(1)
         first += weight * _sent(x, gate, u, d)
-        second += weight * _sent(x, gate, u, next_d)
+        if next_d > d:
+            second += weight * _sent(x, gate, u, next_d)
     if len(receiver):
         first, second = receiver[v] * first, receiver[v] * second
     if len(loop):
@@ -104,7 +101,8 @@ def _forward(
                 d, next_d = _columns(start, width)
                 first, second = _received(x, gate, structure, v, d, next_d)
                 write(out, v, d, first + own * read(x, v, d))
-                write(out, v, next_d, second + own * read(x, v, next_d))
+                if next_d > d:
+                    write(out, v, next_d, second + own * read(x, v, next_d))
 
 
 @inlined
@@ -139,4 +137,5 @@ def _backward(
                 d, next_d = _columns(start, width)
                 first, second = _received(grad, None, structure, u, d, next_d)
                 _pass_back(matrices, own, first, u, d)
-                _pass_back(matrices, own, second, u, next_d)
+                if next_d > d:
+                    _pass_back(matrices, own, second, u, next_d)

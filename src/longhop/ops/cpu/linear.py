@@ -24,9 +24,9 @@ from longhop.ops.cpu.buffers import (
 )
 from longhop.ops.cpu.rows import ScatterSum
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import FEATURES, LANES, Vector, load, load_whole, splat, store
+from longhop.ops.cpu.simd import FEATURES, LANES, load, load_whole, splat, store
+from longhop.ops.cpu.tile import TILE, tile
 
-TILE = 6
 _ROWS = 4 * TILE  # that share one pass over the weight
 _DEPTH = 96  # rows summed into a tile of the weight's gradient while it is in registers
 _STRIP = LANES // TILE * TILE  # the columns of one vector that make whole tiles
@@ -73,23 +73,6 @@ class Linear(torch.autograd.Function):
         return grad_x, grad_weight, None if bias is None else grad_bias, None
 
 
-@inlined
-def tile(
-    a: Floats, start: int, across: int, along: int, b: Floats, first: int, step: int, depth: int
-) -> tuple[Vector, ...]:
-    """Σ_k a[start + i across + k along] b[first + k step] for i = 0..5, in flat indices."""
-    s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
-    for k in range(depth):
-        vector, at = load_whole(b, 0, first + k * step), start + k * along
-        s0 += a[np.uint64(at)] * vector  # unsigned, or Numba checks for a negative index
-        s1 += a[np.uint64(at + across)] * vector
-        s2 += a[np.uint64(at + 2 * across)] * vector
-        s3 += a[np.uint64(at + 3 * across)] * vector
-        s4 += a[np.uint64(at + 4 * across)] * vector
-        s5 += a[np.uint64(at + 5 * across)] * vector
-    return s0, s1, s2, s3, s4, s5
-
-
 @kernel
 def _multiply(
     x: Floats, matrix: Floats, bias: Floats, index: Indices, out: Floats, parts: int
@@ -110,7 +93,9 @@ def _multiply(
                     fetch(out, top + _ROWS, step, out_lines)
                     step += 1
                     row = min(first, rows - TILE)  # the last tile overlaps the one before it
-                    sums = tile(flat, row * depth, depth, 1, panels, d * depth, LANES, depth)
+                    sums = tile(
+                        flat, row * depth, depth, 1, panels, d * depth, LANES, depth, width - d
+                    )
                     for i in range(TILE):
                         total = sums[i]
                         if len(bias):
@@ -154,7 +139,7 @@ def _sum_outer_products(
                         fetch(b, top + _DEPTH, step, b_lines)
                         step += 1
                         products = tile(
-                            flat, row - left, 1, LANES, panels, d * _DEPTH, LANES, depth
+                            flat, row - left, 1, LANES, panels, d * _DEPTH, LANES, depth, width - d
                         )
                         for i in range(TILE):
                             add_to(own_sums, row + i, d, products[i])

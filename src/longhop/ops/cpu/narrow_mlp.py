@@ -17,7 +17,6 @@ from longhop.ops.cpu.buffers import (
     clear,
     columns,
     fetch,
-    flat,
     flat_rows,
     lines_per_step,
     new_matrix,
@@ -26,9 +25,10 @@ from longhop.ops.cpu.buffers import (
     zeros_per_thread,
 )
 from longhop.ops.cpu.chain import ABSENT, Arrays
-from longhop.ops.cpu.linear import HAS_FMA, TILE, tile
+from longhop.ops.cpu.linear import HAS_FMA
 from longhop.ops.cpu.runtime import Floats, array, inlined, kernel, share, threads, view
 from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store
+from longhop.ops.cpu.tile import TILE, tile
 
 _MOST_WEIGHTS = 2**15  # with their gradients they stay in the second cache
 _ROWS = 8 * TILE
@@ -175,7 +175,8 @@ def _map_block(
             fetch(x, row + _ROWS, d // LANES, lines)
             fetch(out, row + _ROWS, d // LANES, TILE * LANES // CACHE_LINE)
             panel = first + d // LANES * (depth + 1)
-            sums = tile(flat(x), row * depth, depth, 1, panels, panel * LANES, LANES, depth)
+            at = panel * LANES
+            sums = tile(x, row * depth, depth, 1, panels, at, LANES, depth, width - d)
             bias = load_whole(panels, panel + depth, 0)
             for i in range(TILE):
                 y = sums[i] + (bias + load(residual, row + i, d) if adds else bias)
@@ -269,9 +270,8 @@ def _add_outer_products(
             fetch(upcoming[0], end, step, x_lines)
             fetch(upcoming[1], end, step, y_lines)
             fetch(upcoming[2], end, step, y_lines)
-            products = tile(
-                flat(g), top, 1, g.shape[1], x_panels, vector * rows * LANES, LANES, rows
-            )
+            at, left = vector * rows * LANES, upcoming[0].shape[1] - vector * LANES
+            products = tile(g, top, 1, g.shape[1], x_panels, at, LANES, rows, left)
             for i in range(TILE):
                 add_to(sums, 0, ((top + i) * vectors + vector) * LANES, products[i])
 
@@ -286,7 +286,7 @@ def _map_back(
         for d in range(0, width, LANES):
             fetch(out, top + row + _ROWS, d // LANES, TILE * LANES // CACHE_LINE)
             panel = first + d // LANES * depth
-            sums = tile(flat(g), row * side, side, 1, panels, panel * LANES, LANES, depth)
+            sums = tile(g, row * side, side, 1, panels, panel * LANES, LANES, depth, width - d)
             for i in range(TILE):
                 store(out, top + row + i, d, sums[i])
 

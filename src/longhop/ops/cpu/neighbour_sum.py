@@ -10,7 +10,7 @@ from torch.autograd.function import once_differentiable
 
 from longhop.ops.cpu.buffers import add_to, new_result, padded, private_zeros, read, write
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
-from longhop.ops.cpu.simd import LANES, load, load_whole, store
+from longhop.ops.cpu.simd import LANES, load, load_whole, splat, store
 from longhop.ops.pattern import offsets
 
 
@@ -40,7 +40,7 @@ class Adjacency(NamedTuple):
             raise ValueError("Expected a row for each of {} nodes and {} edges.".format(*expected))
 
     def sum_into(self, *arrays: Floats) -> None:
-        _neighbour_sum(*arrays, *self)
+        (_neighbour_sum if arrays[0].shape[1] > LANES else _narrow_sum)(*arrays, *self)
 
 
 class NeighbourSum(torch.autograd.Function):
@@ -124,3 +124,29 @@ def _neighbour_sum(
                 add_to(column_total, 0, d, x_v)
         for d in range(width):
             totals[part, d] = column_total[0, d]
+
+
+@kernel
+def _narrow_sum(
+    x: Floats,
+    bias: Floats,
+    sender: Floats,
+    receiver: Floats,
+    root: Floats,
+    out: Floats,
+    totals: Floats,
+    offsets: Indices,
+    neighbours: Indices,
+) -> None:
+    """For rows of one vector, whose sum stays in registers."""
+    for part in prange(len(totals)):
+        column_total = splat(0)
+        for v in share(len(x), part, len(totals)):
+            total, x_v = splat(0), load(x, v, 0)
+            for edge in range(offsets[v], offsets[v + 1]):
+                u = neighbours[np.uint64(edge)]
+                total += (sender[np.uint64(u)] if len(sender) else np.float32(1)) * load(x, u, 0)
+            total = load_whole(bias, 0, 0) + (receiver[v] * total if len(receiver) else total)
+            store(out, v, 0, total + root[v] * x_v if len(root) else total)
+            column_total += x_v
+        store(totals, np.int64(part), 0, column_total)

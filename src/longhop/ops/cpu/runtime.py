@@ -12,6 +12,7 @@ from torch import Tensor
 
 from longhop.files import code_digest
 from longhop.ops import hashing
+from longhop.ops.modes import mode
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -37,8 +38,8 @@ serial_kernel = partial(kernel, parallel=False)
 
 
 def has_kernel(*tensors: Tensor | None) -> bool:
-    """Whether these are float32 CPU tensors, outside autocast and torch.compile."""
-    if torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu"):
+    """Whether these are float32 CPU tensors, outside `plainly` and torch.compile."""
+    if not mode.has_kernels or torch.compiler.is_compiling():
         return False
     return all(x is None or (x.is_cpu and x.dtype is torch.float32) for x in tensors)
 

@@ -29,7 +29,7 @@ class _VectorType(types.Type):
     pass
 
 
-_VECTOR = _VectorType("Vector")
+VECTOR = _VectorType("Vector")
 
 
 @register_model(_VectorType)
@@ -50,7 +50,7 @@ def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vectors = [
-            v if t == _VECTOR else _repeat(builder, context.cast(builder, v, t, types.float32))
+            v if t == VECTOR else _repeat(builder, context.cast(builder, v, t, types.float32))
             for t, v in zip(signature.args, values, strict=True)
         ]
         return emit(builder, *vectors)
@@ -64,8 +64,8 @@ def _define_operator(name: str, instruction: str) -> None:
         lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"])
     )
     for function in getattr(operator, name), getattr(operator, f"i{name}"):
-        type_callable(function)(lambda _: lambda a, b: _VECTOR if _VECTOR in (a, b) else None)
-        for pair in (_VECTOR, _VECTOR), (_VECTOR, types.Number), (types.Number, _VECTOR):
+        type_callable(function)(lambda _: lambda a, b: VECTOR if VECTOR in (a, b) else None)
+        for pair in (VECTOR, VECTOR), (VECTOR, types.Number), (types.Number, VECTOR):
             lower_builtin(function, *pair)(lower)
 
 
@@ -76,7 +76,7 @@ for _names in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fd
 @intrinsic
 def splat(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return _VECTOR(number), _on_vectors(lambda builder, vector: vector)
+    return VECTOR(number), _on_vectors(lambda builder, vector: vector)
 
 
 @intrinsic
@@ -86,24 +86,24 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
-    return _VECTOR(a, b, then, otherwise), _on_vectors(emit)
+    return VECTOR(a, b, then, otherwise), _on_vectors(emit)
 
 
 @intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a b + c, where it matters that this is the product to be fused."""
     name = f"llvm.fmuladd.v{LANES}f32"
-    return _VECTOR(a, b, c), _on_vectors(lambda builder, *x: _call(builder, name, _FLOATS, *x))
+    return VECTOR(a, b, c), _on_vectors(lambda builder, *x: _call(builder, name, _FLOATS, *x))
 
 
 @intrinsic
 def magnitude(_: Any, x: Any) -> Any:
-    return _VECTOR(x), _on_vectors(lambda b, x: _call(b, f"llvm.fabs.v{LANES}f32", _FLOATS, x))
+    return VECTOR(x), _on_vectors(lambda b, x: _call(b, f"llvm.fabs.v{LANES}f32", _FLOATS, x))
 
 
 @intrinsic
 def square_root(_: Any, x: Any) -> Any:
-    return _VECTOR(x), _on_vectors(lambda b, x: _call(b, f"llvm.sqrt.v{LANES}f32", _FLOATS, x))
+    return VECTOR(x), _on_vectors(lambda b, x: _call(b, f"llvm.sqrt.v{LANES}f32", _FLOATS, x))
 
 
 @intrinsic
@@ -124,7 +124,7 @@ def low_bits_as_exponent(_: Any, x: Any) -> Any:
     def emit(builder: Any, x: Any) -> Any:
         return builder.bitcast(builder.shl(builder.bitcast(x, _INTEGERS), _INTEGERS(23)), _FLOATS)
 
-    return _VECTOR(x), _on_vectors(emit)
+    return VECTOR(x), _on_vectors(emit)
 
 
 @intrinsic
@@ -138,7 +138,7 @@ def noise(_: Any, counter: Any, key: Any, second_key: Any) -> Any:
         x = builder.xor(builder.xor(x, builder.lshr(x, _INTEGERS(15))), second_key)
         return builder.sitofp(builder.mul(x, _INTEGERS(0x735A2D97)), _FLOATS)
 
-    return _VECTOR(types.int64, types.int64, types.int64), lower
+    return VECTOR(types.int64, types.int64, types.int64), lower
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -217,7 +217,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
                 builder.store(masked, result)
         return builder.load(result)
 
-    return _VECTOR(matrix, types.int64, types.int64), lower
+    return VECTOR(matrix, types.int64, types.int64), lower
 
 
 @intrinsic
@@ -227,7 +227,7 @@ def load_whole(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_locate(context, builder, signature, values)[0], align=4)
 
-    return _VECTOR(matrix, types.int64, types.int64), lower
+    return VECTOR(matrix, types.int64, types.int64), lower
 
 
 @intrinsic
@@ -242,7 +242,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
             with partial:
                 _store_first(builder, values[3], pointer, left)
 
-    return types.void(matrix, types.int64, types.int64, _VECTOR), lower
+    return types.void(matrix, types.int64, types.int64, VECTOR), lower
 
 
 @intrinsic
@@ -252,7 +252,7 @@ def store_whole(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _locate(context, builder, signature, values)[0], align=4)
 
-    return types.void(matrix, types.int64, types.int64, _VECTOR), lower
+    return types.void(matrix, types.int64, types.int64, VECTOR), lower
 
 
 @intrinsic

@@ -1,0 +1,10 @@
+_target_: generated.Shaped
+name: ${.shape}
+batch_size: 32
+loss: l1
+metric: null
+shape: sparse
+graphs: 1280
+nodes: 25
+spread: 0.3
+outputs: 1
