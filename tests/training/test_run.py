@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import torch
 from omegaconf import OmegaConf
 from support.outcome import assert_same_outcome
 
+from longhop import ops
 from longhop.errors import UserError
 from longhop.run_folder import RunFolder, read_table
 from longhop.training.evaluation import evaluate
@@ -172,14 +174,14 @@ def test_a_damaged_checkpoint_is_named_and_kept(workspace, monkeypatch):
 
 @pytest.mark.parametrize("model", ["gcn", "gin", "gatedgcn", "adgn", "gat", "sage", "amp", "nba"])
 def test_bf16_stays_close_to_float32(workspace, model):
-    choice = f"model={model} dataset=zinc 'encoding=[rwse,lappe]' trainer.max_epochs=2".replace(
-        "'", ""
-    )
-    scores = [
-        workspace.train(f"{choice} trainer.precision={p}").read_result()["val"]
-        for p in ("32", "bf16-mixed")
-    ]
-    assert scores[1] != scores[0] == pytest.approx(scores[1], abs=0.05)
+    """With the CPU's kernels, and as on a GPU."""
+    choice = f"model={model} dataset=zinc encoding=[rwse,lappe] model.num_layers=2"
+    choice += " trainer.max_epochs=2 diagnostics=none"
+    exact = workspace.train(choice).read_result()["val"]
+    for name, mode in ("kernels", nullcontext()), ("plain", ops.plainly()):
+        with mode:
+            folder = workspace.train(f"{choice} trainer.precision=bf16-mixed name={name}")
+        assert exact != folder.read_result()["val"] == pytest.approx(exact, abs=0.05)
 
 
 def test_evaluate_refuses_other_data(workspace, tmp_path):

@@ -28,6 +28,7 @@ from longhop.ops.pending import (
     then_attention,
     then_call,
     then_linear,
+    then_neighbour_sum,
     then_relu_sum,
 )
 from longhop.ops.rows import constant, factors_of, gather, lookup, scatter_max, scatter_sum
@@ -78,5 +79,6 @@ __all__ = [
     "then_attention",
     "then_call",
     "then_linear",
+    "then_neighbour_sum",
     "then_relu_sum",
 ]

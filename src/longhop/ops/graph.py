@@ -4,10 +4,12 @@ import copy
 from typing import Any, NamedTuple, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from longhop.ops.cpu import (
     chain,
+    edge_softmax,
     filtered_sum,
     gated_sum,
     neighbour_sum,
@@ -205,14 +207,41 @@ class Graph:
             root, own = None, root
         sent = self.as_sent(x)
         if has_kernel(sent, bias, sender, receiver, own):
-            routes = self._routes()
-            out = neighbour_sum.NeighbourSum.apply(sent, bias, *routes, sender, receiver, own)
+            step = neighbour_sum.NeighbourSum(*self._routes(), sender, receiver, own)
+            out = chain.run(step, sent, None, bias)
         else:
             out = self._plain_sum(sent if sender is None else sender[:, None] * sent)
             out = out if receiver is None else receiver[:, None] * out
             out = out if own is None else out + own[:, None] * sent
             out = out if bias is None else out + bias
         return out if root is None else torch.addcmul(out, root[:, None], x)
+
+    def sum_step(
+        self, scales: Scales, bias: Tensor | None
+    ) -> tuple[chain.Step, chain.Tensors] | None:
+        """The kernel of `sum_neighbours` and its parameters, if that alone does it all."""
+        sender, receiver, root, loop = scales
+        is_plain = self.gate is None and self.edge_scale is None and (root is None or loop is None)
+        if not (is_plain and has_kernel(bias, *scales)):
+            return None
+        own = root if loop is None else loop
+        return neighbour_sum.NeighbourSum(*self._routes(), sender, receiver, own), [bias]
+
+    def softmax(self, sent: Tensor, received: Tensor, slope: float) -> tuple[Tensor, Tensor]:
+        """The softmax of LeakyReLU(sent_u + received_v) over v's senders u and v itself, once.
+
+        Shapes: [N, H], [N, H] → the edges' weights [E, H], and the nodes' own [N, H].
+        """
+        if has_kernel(sent, received):
+            structure = *self.adjacency(), self.by_sender
+            return edge_softmax.EdgeSoftmax.apply(sent, received, slope, *structure)
+        own = F.leaky_relu(sent + received, slope)
+        edge = F.leaky_relu(self.at_senders(sent) + self.at_receivers(received), slope)
+        edge = edge.masked_fill((self.sender == self.receiver)[:, None], -torch.inf)
+        top = scatter_max(edge.detach(), self.receiver, self.num_nodes).maximum(own.detach())
+        own, edge = (own - top).exp(), (edge - self.at_receivers(top)).exp()
+        total = own + self.sum_weights(edge)
+        return edge / self.at_receivers(total), own / total
 
     def sum_weighted(self, x: Tensor, weights: Tensor, loop: Tensor) -> Tensor:
         """loop_v g_v ⊙ x_v + Σ w_uv g_u ⊙ x_u, where each of H heads has D / H of the channels.

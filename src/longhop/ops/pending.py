@@ -12,9 +12,10 @@ from longhop.ops.cpu import attention as cpu_attention
 from longhop.ops.cpu import narrow_mlp
 from longhop.ops.cpu.chain import Chain, Link, Step, Tensors
 from longhop.ops.cpu.runtime import has_kernel
-from longhop.ops.graph import Graph
-from longhop.ops.linear import Layer, mlp
+from longhop.ops.graph import Graph, Scales
+from longhop.ops.linear import Layer, linear, mlp
 from longhop.ops.pattern import Pattern, Segments
+from longhop.ops.rows import factors_of
 
 Rows = Union[Tensor, "Pending"]  # [N, D]
 
@@ -82,12 +83,25 @@ class _ReluSum(NamedTuple):
     graph: Graph
     e: Tensor
     root: float
+    bias: Tensor | None
 
     def run(self, x: Tensor, residual: Tensor | None) -> Tensor:
-        return self.graph.sum_relu_messages(x, self.e, self.root)
+        return self.graph.sum_relu_messages(x, self.e, self.root, self.bias)
 
     def step(self, rows: int) -> tuple[Step, Tensors] | None:
-        return self.graph.relu_sum_step(self.e, self.root)
+        return self.graph.relu_sum_step(self.e, self.root, self.bias)
+
+
+class _NeighbourSum(NamedTuple):
+    graph: Graph
+    scales: Scales
+    bias: Tensor | None
+
+    def run(self, x: Tensor, residual: Tensor | None) -> Tensor:
+        return self.graph.sum_neighbours(x, self.scales, self.bias)
+
+    def step(self, rows: int) -> tuple[Step, Tensors] | None:
+        return self.graph.sum_step(self.scales, self.bias)
 
 
 class _Call(NamedTuple):
@@ -110,6 +124,8 @@ def _then(stage: _Stage, x: Rows, residual: Rows | None = None) -> Rows:
 def then_linear(x: Rows, weight: Tensor, bias: Tensor | None) -> Rows:
     if isinstance(x, Pending) and isinstance(x.stage, _MLP) and x.residual is None:
         return Pending(_MLP((*x.stage.layers, (weight, bias, "none"))), x.source)
+    if isinstance(x, Tensor) and has_kernel(x) and factors_of(x):
+        return linear(x, weight, bias)  # of the table's few rows
     return _then(_MLP(((weight, bias, "none"),)), x)
 
 
@@ -147,8 +163,18 @@ def then_attention(
     return _then(_Attention(pattern, heads, dropout, bias), qkv)
 
 
-def then_relu_sum(x: Rows, graph: Graph, e: Tensor, root: float = 0.0) -> Rows:
-    return _then(_ReluSum(graph, e, root), x)
+def then_relu_sum(
+    x: Rows, graph: Graph, e: Tensor, root: float = 0.0, bias: Tensor | None = None
+) -> Rows:
+    return _then(_ReluSum(graph, e, root, bias), x)
+
+
+def then_neighbour_sum(
+    x: Rows, graph: Graph, scales: Scales | None = None, bias: Tensor | None = None
+) -> Rows:
+    if graph.gate is not None or graph.edge_scale is not None:  # or no chain could form around it
+        return graph.sum_neighbours(evaluate(x), scales, bias)
+    return _then(_NeighbourSum(graph, scales or Scales(), bias), x)
 
 
 def then_call(x: Rows, function: Callable[[Tensor], Tensor]) -> Rows:

@@ -35,7 +35,7 @@ class ADGN(Backbone):
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
         weight = self.own.weight - self.own.weight.T
         weight.diagonal().sub_(self.gamma)
-        x = self.neighbours(h)
-        scales = graph.symmetric_scales(True, x.dtype) if self.aggregation == "gcn" else None
-        x = ops.linear(h, weight, self.own.bias) + graph.sum_neighbours(x, scales)
-        return torch.add(h, ops.activate(x, "tanh"), alpha=self.epsilon), None
+        scales = graph.symmetric_scales(True, h.dtype) if self.aggregation == "gcn" else None
+        heard = ops.then_neighbour_sum(self.neighbours.pending(h), graph, scales)
+        x = ops.then_activate(ops.then_linear(h, weight, self.own.bias), residual=heard)
+        return torch.add(h, ops.evaluate(ops.then_activate(x, "tanh")), alpha=self.epsilon), None

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from torch import Tensor, nn
 
 from longhop.data.schema import Schema
-from longhop.ops import Graph, Rows
+from longhop.ops import Graph, Rows, evaluate
 
 
 class Backbone(nn.Module, ABC):
@@ -29,3 +29,20 @@ class Backbone(nn.Module, ABC):
     def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
         """`forward`, but the last maps may be left pending, to run with the rest of the block."""
         return self(h, e, graph)
+
+
+class PendingBackbone(Backbone):
+    """One that updates no edges, and whose new h can run with the rest of the block."""
+
+    edge_tensors = 0
+
+    @abstractmethod
+    def update(self, h: Tensor, e: Tensor | None, graph: Graph) -> Rows: ...
+
+    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
+        return evaluate(self.update(h, e, graph)), None
+
+    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
+        if type(self).forward is not PendingBackbone.forward:  # a subclass has its own
+            return super().pending(h, e, graph)
+        return self.update(h, e, graph), None

@@ -41,20 +41,9 @@ class GAT(Backbone):
     def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
         x = self.linear(h)
         # a · W h is (aᵀ W) h, a product with one column for each head.
-        maps = torch.einsum(
-            "shc,hcd->shd", self.attention, self.linear.weight.unflatten(0, (self.heads, -1))
-        )
-        scores = F.linear(h, maps.flatten(0, 1))
+        maps = self.attention.transpose(0, 1) @ self.linear.weight.unflatten(0, (self.heads, -1))
+        scores = ops.linear(h, maps.transpose(0, 1).flatten(0, 1))
         sent, received = scores.to(self.bias.dtype).chunk(2, dim=1)  # [N, heads]
-        own = F.leaky_relu(sent + received, self.negative_slope)
-        edge = graph.at_senders(sent) + graph.at_receivers(received)
-        is_loop = (graph.sender == graph.receiver)[:, None]
-        edge = F.leaky_relu(edge, self.negative_slope).masked_fill(is_loop, -torch.inf)
-        top = ops.scatter_max(edge.detach(), graph.receiver, len(h)).maximum(own.detach())
-        own, edge = (own - top).exp(), (edge - graph.at_receivers(top)).exp()
-        total = own + graph.sum_weights(edge)
-        own, edge = (
-            F.dropout(weights, self.dropout, self.training)
-            for weights in (own / total, edge / graph.at_receivers(total))
-        )
+        weights = graph.softmax(sent, received, self.negative_slope)
+        edge, own = (F.dropout(each, self.dropout, self.training) for each in weights)
         return graph.sum_weighted(x, edge, own) + self.bias, None

@@ -1,19 +1,17 @@
 import torch
 from torch import Tensor, nn
 
-from longhop.models.backbones.base import Backbone
+from longhop.models.backbones.base import PendingBackbone
 from longhop.models.layers import Linear
-from longhop.ops import Graph
+from longhop.ops import Graph, Rows, then_neighbour_sum, then_relu_sum
 
 
-class GCN(Backbone):
+class GCN(PendingBackbone):
     """b + Σ W h_u / √(d_u d_v) (Kipf and Welling 2017), d being the in-degree.
 
     With `use_edges` it is GCN+ (Luo et al. 2025): b + Σ relu(W h_u + e_uv), which has neither
     self-loops nor normalisation. Shapes: h [N, D], e [E, D].
     """
-
-    edge_tensors = 0
 
     def __init__(
         self,
@@ -30,10 +28,10 @@ class GCN(Backbone):
         if not use_edges:  # each variant starts as its authors' does
             nn.init.xavier_uniform_(self.linear.weight)
 
-    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
-        x = self.linear(h)
+    def update(self, h: Tensor, e: Tensor | None, graph: Graph) -> Rows:
+        x = self.linear.pending(h)
         if self.reads_edges:
             assert e is not None
-            return graph.sum_relu_messages(x, e, bias=self.bias), None
-        scales = graph.symmetric_scales(self.self_loops, x.dtype)
-        return graph.sum_neighbours(x, scales, self.bias), None
+            return then_relu_sum(x, graph, e, bias=self.bias)
+        scales = graph.symmetric_scales(self.self_loops, h.dtype)
+        return then_neighbour_sum(x, graph, scales, self.bias)

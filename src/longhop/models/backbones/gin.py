@@ -4,20 +4,26 @@ import torch
 from torch import Tensor, nn
 
 from longhop.arguments import Rate
-from longhop.models.backbones.base import Backbone
+from longhop.models.backbones.base import PendingBackbone
 from longhop.models.layers import MLP, Activate, Linear, Norm
-from longhop.ops import Activation, Graph, Rows, Scales, evaluate, then_activate, then_relu_sum
+from longhop.ops import (
+    Activation,
+    Graph,
+    Rows,
+    Scales,
+    then_activate,
+    then_neighbour_sum,
+    then_relu_sum,
+)
 
 
-class GIN(Backbone):
+class GIN(PendingBackbone):
     """MLP((1 + ε) h_v + Σ h_u) (Xu et al. 2019).
 
     With `use_edges`, on data that has edge features, it is GINE (Hu et al. 2020), whose messages
     are relu(h_u + e_uv), or relu(h_u + W e_uv + b) with `project_edges`. `norm` and `dropout` are
     inside the MLP. Shapes: h [N, D], e [E, D].
     """
-
-    edge_tensors = 0
 
     def __init__(
         self,
@@ -43,21 +49,13 @@ class GIN(Backbone):
             self.mlp.append(Activate(width, norm=norm, activation=activation, dropout=dropout))
             self.mlp.append(Linear(width, width))
 
-    def forward(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, None]:
-        return evaluate(self._update(h, e, graph)), None
-
-    def pending(self, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Rows, Tensor | None]:
-        if type(self).forward is not GIN.forward:  # a subclass has an update of its own
-            return super().pending(h, e, graph)
-        return self._update(h, e, graph), None
-
-    def _update(self, h: Tensor, e: Tensor | None, graph: Graph) -> Rows:
+    def update(self, h: Tensor, e: Tensor | None, graph: Graph) -> Rows:
         if self.reads_edges:
             assert e is not None
             e = e if self.project is None else self.project(e)
             x: Rows = then_relu_sum(h, graph, e, self.root)
         else:
-            x = graph.sum_neighbours(h, Scales(root=h.new_full((len(h),), self.root)))
+            x = then_neighbour_sum(h, graph, Scales(root=h.new_full((len(h),), self.root)))
         if self.learned_epsilon is not None:
             x = then_activate(x, residual=self.learned_epsilon * h)
         return self.mlp.pending(x)

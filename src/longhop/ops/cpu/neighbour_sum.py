@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-import torch
 from numba import prange
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from longhop.ops.cpu.buffers import add_to, new_result, padded, private_zeros, read, write
+from longhop.ops.cpu.buffers import add_to, new_matrix, padded, private_zeros, read, write
+from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, load, load_whole, splat, store
 from longhop.ops.pattern import offsets
@@ -43,36 +42,31 @@ class Adjacency(NamedTuple):
         (_neighbour_sum if arrays[0].shape[1] > LANES else _narrow_sum)(*arrays, *self)
 
 
-class NeighbourSum(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        x: Tensor,
-        bias: Tensor | None,
-        incoming: Routes,
-        outgoing: Routes,
-        *scales: Tensor | None,
-    ) -> Tensor:
-        incoming.check(len(x))
-        assert all(s is None or (s.shape == (len(x),) and not s.requires_grad) for s in scales)
-        sender, receiver, root = map(array, scales)
-        ctx.reversed = outgoing, receiver, sender, root
-        return _run(x, bias, incoming, sender, receiver, root)[0]
+class NeighbourSum:
+    """A `Step` whose parameter is the bias, or None. `scales` are as in `Scales`."""
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        grad_x, totals = _run(grad, None, *ctx.reversed)
-        return grad_x, totals.sum(dim=0) if ctx.needs_input_grad[1] else None, *[None] * 5
+    def __init__(self, incoming: Routes, outgoing: Routes, *scales: Tensor | None) -> None:
+        assert not any(scale is not None and scale.requires_grad for scale in scales)
+        self.incoming, self.outgoing, self.scales = incoming, outgoing, list(map(array, scales))
+
+    def forward(self, x: Floats, _: Floats, parameters: Arrays) -> tuple[Floats, Arrays]:
+        self.incoming.check(len(x))
+        assert all(scale.shape in ((0,), x.shape[:1]) for scale in self.scales)
+        return _run(x, parameters[0], self.incoming, *self.scales)[0], []
+
+    def backward(self, grad: Floats, _: Arrays, by_x: bool, by_bias: bool) -> tuple[Floats, Arrays]:
+        sender, receiver, root = self.scales
+        grad_x, totals = _run(grad, ABSENT, self.outgoing, receiver, sender, root)
+        return grad_x, [totals.sum(axis=0) if by_bias else ABSENT]
 
 
-def _run(x: Tensor, bias: Tensor | None, routes: Routes, *scales: Floats) -> tuple[Tensor, Tensor]:
+def _run(x: Floats, bias: Floats, routes: Routes, *scales: Floats) -> tuple[Floats, Floats]:
     """The sum, and each thread's column totals of x, which are the bias's gradient."""
-    out, totals = new_result(*x.shape), x.new_empty(threads(), x.shape[1])
+    out, totals = new_matrix(*x.shape), np.empty((threads(), x.shape[1]), np.float32)
     start = np.zeros((1, padded(x.shape[1])), np.float32)
-    if bias is not None:
-        start[0, : x.shape[1]] = array(bias)
-    routes.sum_into(array(x), start, *scales, out.numpy(), totals.numpy())
+    if bias is not ABSENT:
+        start[0, : x.shape[1]] = bias
+    routes.sum_into(x, start, *scales, out, totals)
     return out, totals
 
 

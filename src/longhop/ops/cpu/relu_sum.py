@@ -83,7 +83,7 @@ def _forward(
             for edge in range(offsets[v], offsets[v + 1]):
                 u, row = senders[edge], rows[edge]
                 for d in range(0, width, LANES):
-                    message = relu(load(x, u, d) + load(table, row, d))[0]
+                    message = relu(load(x, u, d) + read(table, row, d))[0]
                     add_to(total, 0, d, message * load(gate, u, d) if len(gate) else message)
             _finish_row(total, root, x, out, v)
 
@@ -123,7 +123,7 @@ def _backward(
             for position in range(offsets[u], offsets[u + 1]):
                 v, row = receivers[position], rows[by_sender[position]]
                 for d in range(0, width, LANES):
-                    message = read(x, u, d) + load(table, row, d)
+                    message = read(x, u, d) + read(table, row, d)
                     g = if_less(0, message, load(grad, v, d), 0)
                     if len(gate):
                         add_to(gate_total, 0, d, g * message)
@@ -132,7 +132,7 @@ def _backward(
                     if len(copies):
                         add_to(copy, row, d, g)
                     else:
-                        store(grad_table, row, d, g)
+                        write(grad_table, row, d, g)
             for d in range(0, width, LANES):
                 add_to(own_totals, 0, d, load(grad, u, d))
             _finish_row(total, root, grad, grad_x, u)
