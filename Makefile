@@ -3,7 +3,7 @@ PYTHON ?= python3
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
 
-.PHONY: install run test test-slurm bench bench-presets gpu-check format
+.PHONY: install run test test-slow test-slurm bench bench-presets gpu-check format
 
 install: .venv/installed
 
@@ -27,7 +27,10 @@ test: install .venv/triton
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster -m slow
 
 # As root on Debian or Ubuntu. Its Slurm runs in a network namespace of its own.
 test-slurm: install

@@ -24,7 +24,8 @@ def clock(device: torch.device) -> float:
 def measure(folder: Path) -> dict[str, object]:
     experiment = Experiment(OmegaConf.to_container(OmegaConf.load(folder / "config.yaml")))
     config, trainer, store = experiment.config, experiment.trainer, experiment.load_store()
-    device = torch.device("cpu" if trainer.accelerator == "cpu" else "cuda")
+    has_gpu = torch.cuda.is_available()
+    device = torch.device("cuda" if trainer.accelerator != "cpu" and has_gpu else "cpu")
     size, steps = experiment.dataset.batch_size, trainer.limit_train_batches
     test_ids = store.split("test")[: size * trainer.limit_test_batches]
     train, test = (

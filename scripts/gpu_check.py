@@ -41,14 +41,14 @@ PEPTIDES = "dataset=shaped dataset.nodes=151 dataset.spread=0.55 dataset.outputs
 ZINC = "dataset=shaped dataset.nodes=23 dataset.spread=0.2"
 VOC = (
     "dataset=shaped dataset.shape=planar dataset.nodes=479 dataset.spread=0.02 dataset.outputs=21 "
-    "dataset.loss=weighted_cross_entropy dataset.graphs=400"
+    "dataset.loss=weighted_cross_entropy dataset.graphs=1000"
 )
 WORKLOADS = {
     **dict.fromkeys(
         (f"peptides_func/{name}" for name in ("gcn", "gin", "gatedgcn", "nba_gcn", "gps")),
-        f"{PEPTIDES} dataset.batch_size=200 dataset.graphs=1600",
+        f"{PEPTIDES} dataset.batch_size=200 dataset.graphs=4000",
     ),
-    "peptides_func/gcn_plus": f"{PEPTIDES} dataset.batch_size=16 dataset.graphs=1600",
+    "peptides_func/gcn_plus": f"{PEPTIDES} dataset.batch_size=16 dataset.graphs=4000",
     "pascalvoc_sp/gatedgcn": f"{VOC} dataset.batch_size=50",
     "pascalvoc_sp/nba_gin": f"{VOC} dataset.batch_size=30",
     "pascalvoc_sp/gps": f"{VOC} dataset.batch_size=50",
@@ -58,6 +58,7 @@ WORKLOADS = {
     "sssp/gcn": "",
     "sssp/amp_gin": "",
 }
+NEVER_FIXED = "pascalvoc_sp/nba_gin", "zinc/neuralwalker", "zinc/neuralwalker_conv"
 COMPILED = "peptides_func/gatedgcn", "zinc/gps"  # compiling them all would take too long
 
 
@@ -126,13 +127,32 @@ def check_triton_scan(device: torch.device) -> None:
         del os.environ["LONGHOP_TRITON"]
 
 
+def check_replayed_run(device: torch.device, precision: str) -> None:
+    """Through Lightning and the optimiser, with AMP's depth free to change."""
+    with tempfile.TemporaryDirectory() as scratch:
+        choice = (
+            f"dataset=shaped dataset.graphs=256 model=amp model.num_layers=2 model.norm=layer "
+            f"trainer.max_epochs=3 diagnostics=none output_dir='{scratch}' "
+            f"trainer.accelerator={device.type} trainer.precision={precision}"
+        )
+        switches = "name=plain", f"name=replayed trainer.cuda_graphs={device.type == 'cuda'}"
+        jobs = [Job(compose(f"{choice} {switch}")) for switch in switches]
+        run_locally(jobs)
+        errors = [job.record.read().get("error") for job in jobs]
+        assert not any(errors), errors
+        plain, replayed = (job.record.result()["val"] for job in jobs)
+    assert abs(plain - replayed) < (2e-3 if precision == "32" else 2e-2), (plain, replayed)
+
+
 def checks(device: torch.device) -> Iterator[tuple[str, Callable[[], None]]]:
     for choice in MODELS:
         yield choice, partial(check_model, choice, device)
     yield "Triton scan", partial(check_triton_scan, device)
-    yield "dropout in attention of variable length", partial(check_attention_dropout, device)
+    yield "dropout in padded attention", partial(check_attention_dropout, device)
     for choice in REPLAYED:
         yield f"replayed: {choice}", partial(check_fixed_steps, choice, device, False)
+    for precision in "32", "bf16-mixed":
+        yield f"a replayed run in {precision}", partial(check_replayed_run, device, precision)
     yield f"compiled: {GPS}", partial(check_fixed_steps, GPS, device, True)
 
 
@@ -153,14 +173,20 @@ def time_workloads(presets: list[str], device: torch.device, scratch: Path) -> b
         modes = {"Default": "", "Replayed": "trainer.cuda_graphs=true", "Both": "trainer=gpu_fast"}
     jobs = {}
     for preset in presets:
-        for mode, switch in list(modes.items())[: None if preset in COMPILED else -1]:
+        count = None if preset in COMPILED else 1 if preset in NEVER_FIXED else -1
+        own = dict(list(modes.items())[:count])
+        for mode, switch in (
+            own | {"Triton": ""} if preset == "zinc/neuralwalker" else own
+        ).items():
             choice = (
                 f"experiment={preset} trainer.accelerator={device.type} output_dir='{scratch}' "
-                f"name={mode} diagnostics=none trainer.max_epochs=4 trainer.limit_train_batches=20 "
+                f"name={mode} diagnostics=none trainer.max_epochs=3 trainer.limit_train_batches=20 "
                 f"trainer.limit_val_batches=1 trainer.limit_test_batches=1 {KEEPS_AMP_DEPTH}"
             )
             config = compose(f"{choice} {WORKLOADS[preset]} {switch}")
-            jobs[preset, mode] = Job(config, environment={"LONGHOP_TRITON": "1"} if switch else {})
+            jobs[preset, mode] = Job(
+                config, environment={"LONGHOP_TRITON": str(int(mode == "Triton"))}
+            )
     run_locally(list(jobs.values()))
     results = {key: job.record.result() for key, job in jobs.items()}
     times = {key: step_seconds(r) for key, r in results.items() if r.get("status") == "finished"}
@@ -168,6 +194,7 @@ def time_workloads(presets: list[str], device: torch.device, scratch: Path) -> b
         print(f"FAILED {' '.join(key)}: {jobs[key].record.read().get('error')}")
     done = [preset for preset in presets if (preset, "Default") in times]
     plain = baseline(*(jobs[preset, "Default"].record.folder.path for preset in done))[0]
+    modes["Triton"] = ""
     header("Preset", "PyG step", *modes)
     best = []
     for preset, theirs in zip(done, map(step_seconds, plain), strict=True):

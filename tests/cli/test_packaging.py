@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_wheel_is_whole_and_trains_outside_the_checkout(workspace, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in "src", "configs":

@@ -45,6 +45,7 @@ def test_generated_labels_mean_what_they_say(workspace, name):
         assert_near(batch.y[:, 0], torch.tensor(expected))
 
 
+@pytest.mark.slow
 def test_generated_sets_match_the_published_fingerprint(reference, tmp_path, monkeypatch):
     monkeypatch.setattr(random_graphs, "draw_graph", cache(random_graphs.draw_graph))
     for name in "diameter", "sssp", "eccentricity":  # they draw the same graphs

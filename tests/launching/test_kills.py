@@ -22,6 +22,7 @@ def children(pid):
         return []
 
 
+@pytest.mark.slow
 def test_twenty_kills_leave_every_file_readable(workspace, tmp_path):
     """Each job has data of its own, and so a cold cache."""
     cold = replace(workspace, cache_dir=tmp_path / "cache")

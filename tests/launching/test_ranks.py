@@ -27,6 +27,7 @@ CHOICES = [
 ]
 
 
+@pytest.mark.slow
 def test_every_model_ends_the_same_on_both_ranks_and_scores_the_same_on_one(
     workspace, unruly, tmp_path
 ):

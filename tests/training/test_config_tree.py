@@ -9,6 +9,7 @@ from omegaconf import OmegaConf
 from support.workspace import DATASETS, MODELS, PRESETS, compose
 
 from longhop.cli.list import GROUPS, options
+from longhop.run_folder import HARDWARE
 from longhop.training.checkpoints import read_checkpoint
 from longhop.training.experiment import Experiment
 
@@ -22,6 +23,7 @@ MEETINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "dataset"), MEETINGS)
 def test_every_model_trains_on_every_kind_of_data(workspace, model, dataset):
     choice = f"{model} dataset={dataset} trainer.max_epochs=1 trainer.limit_train_batches=1"
@@ -39,6 +41,7 @@ def test_every_model_trains_on_every_kind_of_data(workspace, model, dataset):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_group_on_the_command_line_replaces_the_presets_choice(preset):
     """Nothing but the schedule is set inline. The presets take turns at showing what follows."""
@@ -51,7 +54,7 @@ def test_a_group_on_the_command_line_replaces_the_presets_choice(preset):
         choice = f"{group}={names[PRESETS.index(preset) // 4 % len(names)]}"
         config, expected = compose(f"experiment={preset}", choice), compose(choice)[group]
         if group == "trainer":  # an option picks the hardware; the schedule stays the preset's
-            expected = original[group] | {key: expected[key] for key in ("accelerator", "devices")}
+            expected = original[group] | {key: expected[key] for key in HARDWARE}
         assert config == original | {group: expected}
         assert Experiment(config).model_label
 

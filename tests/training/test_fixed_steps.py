@@ -93,6 +93,15 @@ def test_the_padding_is_a_graph_like_any_other(ids, nodes, edges):
     assert batch.y[size:].isnan().all()
 
 
+def test_padding_that_would_overflow_leaves_the_gradients_finite(workspace):
+    model, task, store = parts(
+        workspace, "model=gin dataset=diameter model.norm=none model.num_layers=16"
+    )
+    shape = roomy(store, 2)._replace(edges=200_001)  # thousands of loops at each of its nodes
+    loss = PaddedLoss(model, task, store, shape, compiles=False)(store.split("train")[:2])
+    assert all(x.isfinite().all() for x in after_backward(model, loss))
+
+
 def test_a_few_shapes_serve_nearly_all_batches_with_little_waste(workspace):
     sizes = "dataset.train.nodes=[8,12,30] dataset.train.graphs_per_size=40"
     store = workspace.experiment(sizes).load_store()
@@ -224,5 +233,5 @@ def test_a_step_reads_nothing_back_and_keeps_to_its_device(workspace, choice):
 def test_the_call_of_the_variable_length_kernel_has_its_shapes():
     x = torch.empty(10, 3, 2, 8, device="meta", requires_grad=True)
     segments = ops.Segments(torch.empty(4, dtype=torch.long, device="meta"), 5, None)
-    out = of_variable_length(x, segments, 0.3, 0.5)
+    out = of_variable_length(x, segments, 0.3, 0.0)
     assert (out.shape, torch.autograd.grad(out.sum(), x)[0].shape) == ((10, 2, 8), x.shape)

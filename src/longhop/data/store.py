@@ -155,7 +155,8 @@ class Store:
         """
         node_rows, graph_of_node = self.rows("node", ids)
         edge_rows, graph_of_edge = self.rows("edge", ids)
-        rows = {"node": node_rows, "edge": edge_rows, "graph": ids.to(node_rows.device)}
+        graph_rows = ids.to(node_rows.device, non_blocking=True)
+        rows = {"node": node_rows, "edge": edge_rows, "graph": graph_rows}
         got = {"graph_of_node": graph_of_node, "graph_of_edge": graph_of_edge}
         scored = self.scored_rows(split)
         if "link" in self._counts:

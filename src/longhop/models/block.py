@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from longhop.data.store import Store
 from longhop.models.backbones import Backbone
 from longhop.models.layers import MLP, Activate, Linear, Norm
-from longhop.ops import Activation, Graph, Rows, evaluate, maybe_compiled
+from longhop.ops import Activation, Graph, Rows, evaluate, maybe_compiled, without_padding
 
 Layout = Literal["norm_act", "act_norm", "pre_norm"]
 
@@ -36,7 +36,7 @@ class Layer(nn.Module, ABC):
 def _run(layer: Layer, h: Tensor, e: Tensor | None, graph: Graph) -> tuple[Tensor, Tensor | None]:
     """A function of the layer, so that one compilation serves all layers, however many."""
     x, e = layer.pending(h, e, graph)
-    return evaluate(x), e
+    return without_padding(evaluate(x)), e
 
 
 def feed_forward_mlp(width: int, activation: Activation, dropout: float) -> MLP:

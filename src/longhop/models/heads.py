@@ -19,6 +19,7 @@ Pooling = Literal["sum", "mean", "max", "all"]
 
 def pool(h: Tensor, batch: Batch, pooling: Pooling) -> Tensor:
     """Shapes: [N, D] → [G, D]; `all` gives [G, 3D], the sum, the maximum and the mean."""
+    h = ops.without_padding(h)
     if pooling == "max":
         return ops.scatter_max(h, batch.graph_of_node, batch.num_graphs)
     total = ops.scatter_sum(h, batch.graph_of_node, batch.num_graphs)

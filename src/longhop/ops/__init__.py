@@ -17,7 +17,7 @@ from longhop.ops.keys import chance, node_keys
 from longhop.ops.line_graph import Backtracking, LineGraph
 from longhop.ops.linear import linear, mlp
 from longhop.ops.linear_attention import linear_attention
-from longhop.ops.modes import NeedsOwnShapeError, maybe_compiled, plainly
+from longhop.ops.modes import NeedsOwnShapeError, maybe_compiled, plainly, without_padding
 from longhop.ops.norms import squared_norms
 from longhop.ops.padded_graph import PaddedGraph
 from longhop.ops.pattern import Pattern, Segments, expand, offsets
@@ -81,4 +81,5 @@ __all__ = [
     "then_linear",
     "then_neighbour_sum",
     "then_relu_sum",
+    "without_padding",
 ]

@@ -51,6 +51,11 @@ def real_rows_of(x: Tensor) -> Tensor | None:
     return None
 
 
+def without_padding(x: Tensor) -> Tensor:
+    """Zero in the padding's rows, where an overflow would reach the gradients as 0 · ∞."""
+    return x if (is_real := real_rows_of(x)) is None else x.where(is_real, 0)
+
+
 def maybe_compiled(function: Function) -> Function:
     return _compiled(function) if mode.compiles else function
 

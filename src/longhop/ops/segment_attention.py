@@ -12,12 +12,13 @@ def segment_attention(x: Tensor, segments: Segments, scale: float, dropout: floa
     is_real = segments.is_real[:, :, None]
     # The kernel leaves the padding's rows unwritten, in its result and in its gradients.
     x = x.where(is_real[..., None], 0)
-    attend = of_variable_length if x.is_cuda else _at_full_length
+    # Its two passes would also drop different weights: they offset their random numbers unlike.
+    attend = of_variable_length if x.is_cuda and not dropout else _at_full_length
     return attend(x, segments, scale, dropout).where(is_real, 0)
 
 
 def of_variable_length(x: Tensor, segments: Segments, scale: float, dropout: float) -> Tensor:
-    """The kernel behind nested tensors. `torch.nn.attention.varlen` has no float32 or dropout."""
+    """The kernel behind nested tensors. `torch.nn.attention.varlen` has no float32."""
     starts, longest = segments.offsets.int(), segments.longest
     q, k, v = x[None].unbind(dim=2)
     q = q * (scale * x.shape[3] ** 0.5)  # torch.compile cannot pass a scale to the backward kernel

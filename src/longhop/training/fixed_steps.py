@@ -1,10 +1,12 @@
 """Training steps of a few fixed shapes, with compiled blocks, or replayed as CUDA graphs."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+from torch._dynamo.exc import FailOnRecompileLimitHit, TorchDynamoException
 
 from longhop import ops
 from longhop.console import console
@@ -79,9 +81,10 @@ class FixedSteps:
             step(ids)
         except ops.NeedsOwnShapeError as error:
             return self._give_up(f"this model needs {error}")
-        except torch._dynamo.exc.TorchDynamoException as error:  # such as a missing C++ compiler
+        except (TorchDynamoException, FailOnRecompileLimitHit) as error:  # or no C++ compiler
             return self._give_up(f"torch.compile failed ({str(error).strip().splitlines()[0]})")
         if self.replays:
+            gc.collect()  # an old CUDA graph that is freed during a capture would break it
             self._pool = self._pool or torch.cuda.graph_pool_handle()  # type: ignore[assignment]
             torch.cuda.make_graphed_callables(
                 step, (ids.clone(),), allow_unused_input=True, pool=self._pool

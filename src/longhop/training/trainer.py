@@ -63,7 +63,6 @@ def make_trainer(experiment: Experiment, root: Path, callbacks: Sequence[Callbac
         cluster.validate_settings(trainer.num_devices, trainer.num_nodes)
     except (MisconfigurationException, RuntimeError, TypeError, ValueError) as error:
         raise UserError(f"The trainer's settings are not possible here: {error}") from error
-    assert is_shared or trainer.world_size == 1, "`longhop.launching` starts the ranks"
     return trainer
 
 
@@ -78,6 +77,7 @@ def _cluster() -> ClusterEnvironment:
 @contextmanager
 def ranks_joined(trainer: Trainer) -> Iterator[None]:
     """Earlier than Lightning would join them, and until the first has written the result."""
+    assert trainer.world_size == 1 or ranks.is_rank(), "`longhop.launching` starts the ranks"
     trainer.strategy.setup_environment()
     try:
         yield
