@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import torch
 from support.one_node_slurm import wait_until
 from support.outcome import assert_same_outcome
 from support.unruly import UNRULY, seen_by_job
@@ -83,6 +84,8 @@ def test_a_job_goes_on_after_its_time_limit_and_after_preemption(slurm, workspac
     (fields,), (folder,) = slurm.jobs(job), workspace.folders()
     assert (fields["Restarts"], fields["JobState"]) == ("2", "COMPLETED")
     assert folder.train_log.read_text().count("Resuming after") == 2
+    assert folder.read_result()["environment"]["threads"] == 2
+    torch.set_num_threads(2)
     assert_same_outcome(folder, workspace.train(f"{SLOW} optimizer.pause=0 name=unbroken"))
 
 
