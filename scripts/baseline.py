@@ -38,7 +38,7 @@ def measure(folder: Path) -> dict[str, object]:
     optimizer = instantiate(config["optimizer"], model.parameters())
     del store
     seconds = []
-    for _ in range(trainer.max_epochs):
+    for epoch in range(1, trainer.max_epochs + 1):
         started = clock(device)
         for data in islice(loader, steps):
             optimizer.zero_grad()
@@ -47,6 +47,7 @@ def measure(folder: Path) -> dict[str, object]:
                 torch.nn.utils.clip_grad_norm_(model.parameters(), trainer.gradient_clip_val)
             optimizer.step()
         seconds.append(clock(device) - started)
+        sys.stdout.write(f"epoch {epoch}\n")  # in one piece, for `in_turns`
     model.eval()
     started = clock(device)
     with torch.no_grad():

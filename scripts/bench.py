@@ -1,7 +1,7 @@
 """Time presets through `longhop train` and in plain PyG, on the CPU, and print a Markdown table.
 
-Each side trains in its own process for a few short epochs of shuffled batches. Run nothing else
-meanwhile.
+Each side trains in its own process, and they take turns at a few short epochs of shuffled batches.
+Run nothing else meanwhile.
 """
 
 import argparse
@@ -10,14 +10,14 @@ import tempfile
 from pathlib import Path
 
 from timing import (
-    HERE,
     KEEPS_AMP_DEPTH,
-    baseline,
+    InTurns,
     header,
+    json_lines,
     longhop,
+    median_ratio,
     results_in,
     row,
-    run,
     step_seconds,
 )
 
@@ -54,17 +54,26 @@ def compare(preset: str, overrides: list[str], scratch: Path, cold: bool) -> flo
     longhop("train", *settings, *brief)  # fills the caches, which would count towards the memory
     if cold:
         first, again = (longhop("train", *settings, *brief, f"seed={k}", **kernels) for k in (1, 2))
-    memory = longhop("train", *settings, "name=timed").gigabytes
-    ((folder, result),) = results_in(scratch / "timed").items()
-    (plain,), plain_memory = baseline(folder)
-    ours, theirs = step_seconds(result), step_seconds(plain)
-    limit = float(run(HERE / "product_limit.py", folder).output.split()[-1])
+    programs = [InTurns("longhop", "train", *settings, "name=timed")]
+    (folder,) = results_in(scratch / "timed")
+    programs += [InTurns(module, folder) for module in ("product_limit", "baseline")]
+    for _ in range(epochs - 1):
+        for program in programs:
+            program.next_epoch()
+    own, products, plain = (program.finish() for program in programs)
+    ours, (limit,), (theirs,) = (
+        results_in(scratch / "timed")[folder],
+        *map(json_lines, (products, plain)),
+    )
+    speed_up = median_ratio(theirs["train_seconds"], ours["train_seconds"])
+    share = median_ratio(limit["seconds"], ours["train_seconds"]) * ours["steps_per_epoch"]
     row(
-        preset, f"{theirs:.3f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}x", f"{limit / ours:.0%}",
-        f"{plain['test_seconds'] / result['test_seconds']:.1f}x", f"{plain_memory:.2f} GB",
-        f"{memory:.2f} GB", *[f"{first.seconds - again.seconds:.0f} s"] if cold else [],
+        preset, f"{step_seconds(theirs):.3f} s", f"{step_seconds(ours):.3f} s", f"{speed_up:.1f}x",
+        f"{share:.0%} at {statistics.median(limit['rates']) / 1e9:.0f}",
+        f"{theirs['test_seconds'] / ours['test_seconds']:.1f}x", f"{plain.gigabytes:.2f} GB",
+        f"{own.gigabytes:.2f} GB", *[f"{first.seconds - again.seconds:.0f} s"] if cold else [],
     )  # fmt: skip
-    return theirs / ours
+    return speed_up
 
 
 def main() -> None:
@@ -74,8 +83,8 @@ def main() -> None:
     options = parser.parse_args()
     overrides = [argument for argument in options.arguments if "=" in argument]
     header(
-        "Preset", "PyG step", "longhop step", "Speed-up", "Of the limit", "Evaluation",
-        "PyG memory", "longhop memory", *["Compiling"] * options.cold,
+        "Preset", "PyG step", "longhop step", "Speed-up", "Of the limit, at GFLOP/s",
+        "Evaluation", "PyG memory", "longhop memory", *["Compiling"] * options.cold,
     )  # fmt: skip
     ratios = []
     for preset in [each for each in options.arguments if "=" not in each] or EPOCHS_AND_STEPS:

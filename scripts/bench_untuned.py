@@ -69,7 +69,7 @@ class Bench:
 
     def cells(self, runs: dict[Path, dict]) -> list[str]:
         found = []
-        for ours, plain in zip(runs.values(), baseline(*runs)[0], strict=True):
+        for ours, plain in zip(runs.values(), baseline(*runs), strict=True):
             self.ratios.append(step_seconds(plain) / step_seconds(ours))
             found.append(
                 f"{self.ratios[-1]:.1f} / {plain['test_seconds'] / ours['test_seconds']:.1f}"

@@ -193,7 +193,7 @@ def time_workloads(presets: list[str], device: torch.device, scratch: Path) -> b
     for key in jobs.keys() - times.keys():
         print(f"FAILED {' '.join(key)}: {jobs[key].record.read().get('error')}")
     done = [preset for preset in presets if (preset, "Default") in times]
-    plain = baseline(*(jobs[preset, "Default"].record.folder.path for preset in done))[0]
+    plain = baseline(*(jobs[preset, "Default"].record.folder.path for preset in done))
     modes["Triton"] = ""
     header("Preset", "PyG step", *modes)
     best = []

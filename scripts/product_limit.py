@@ -1,8 +1,10 @@
-"""Print the seconds that a run's step would take if only its matrix products took any time.
+"""Print, for each epoch of a run, the seconds that the matrix products of a step take at least.
 
-They are counted in the ops' plain definitions, and taken at the best rate that this CPU shows.
+They are counted in the ops' plain definitions, and taken at the rate of a product of an easy shape.
 """
 
+import json
+import statistics
 import sys
 import timeit
 from pathlib import Path
@@ -17,8 +19,7 @@ from longhop.training.experiment import Experiment
 _GRAPHS = 8
 
 
-def operations(folder: Path) -> float:
-    experiment = Experiment(OmegaConf.to_container(OmegaConf.load(folder / "config.yaml")))
+def operations(experiment: Experiment) -> float:
     store = experiment.load_store()
     ids = store.sample("train", _GRAPHS)
     model, batch = experiment.model(store.schema), store.batch(ids)
@@ -30,12 +31,21 @@ def operations(folder: Path) -> float:
     return scale * sum(count for op, count in counts.items() if "convolution" not in str(op))
 
 
-def best_rate() -> float:
+def product_rate() -> float:
     x, weight = torch.randn(4800, 256), torch.randn(256, 256)
     products = (lambda f=f: f(x, weight) for f in (torch.nn.functional.linear, ops.linear))
-    seconds = min(min(timeit.repeat(product, number=1, repeat=100)) for product in products)
+    seconds = min(statistics.median(timeit.repeat(each, number=1, repeat=15)) for each in products)
     return 2 * x.numel() * len(weight) / seconds
 
 
+def main(folder: Path) -> None:
+    experiment = Experiment(OmegaConf.to_container(OmegaConf.load(folder / "config.yaml")))
+    count, rates = operations(experiment), []
+    for epoch in range(1, experiment.trainer.max_epochs + 1):
+        rates.append(product_rate())
+        sys.stdout.write(f"epoch {epoch}\n")
+    print(json.dumps({"seconds": [count / rate for rate in rates], "rates": rates}))
+
+
 if __name__ == "__main__":
-    print(operations(Path(sys.argv[1])) / best_rate())
+    main(Path(sys.argv[1]))
