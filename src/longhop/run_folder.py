@@ -15,7 +15,10 @@ from longhop.errors import UserError
 from longhop.files import write_text
 
 FORMAT_VERSION = 1
-# The keys of `trainer` that leave a run the same.
+# The keys of a config, and those of its `trainer`, that leave a run the same.
+CIRCUMSTANCES = (
+    "name", "data_dir", "cache_dir", "output_dir", "reuse", "logger", "diagnostics", "overrides",
+)  # fmt: skip
 HARDWARE = "accelerator", "devices", "num_nodes", "compile", "cuda_graphs"
 
 
@@ -93,6 +96,14 @@ def find_checkpoints(path: Path) -> list[Path]:
     # Run folders lie at most three levels below output_dir; a wrong path must not search a disk.
     name = RunFolder(path).best_checkpoint.name
     return sorted(each for depth in range(4) for each in path.glob("*/" * depth + name))
+
+
+def one_run(path: Path) -> RunFolder:
+    """The run in `path`, which may also be a folder above it that holds no other."""
+    runs = [checkpoint.parent for checkpoint in find_checkpoints(path)] or [path]
+    if len(runs) > 1:
+        raise UserError(f"{path} has {len(runs)} runs. Name one, such as {runs[0]}")
+    return RunFolder(runs[0])
 
 
 def check_format(version: int, path: Path) -> None:

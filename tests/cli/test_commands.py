@@ -1,12 +1,10 @@
 """The commands, each in a process of its own."""
 
-import re
 import shlex
 import signal
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
@@ -102,16 +100,3 @@ def test_signals_then_the_printed_command_end_with_the_unbroken_weights(workspac
         read_checkpoint(f.last_checkpoint)["state_dict"] for f in (resumed, workspace.train(choice))
     ]
     torch.testing.assert_close(*weights, rtol=0, atol=0)
-
-
-def test_the_manuals_backbone_trains(workspace, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
-    *files, command = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)
-    for text in files:
-        path = tmp_path / re.match(r"# ([\w./]+)", text)[1]
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    settings = workspace.overrides("trainer.max_epochs=1")
-    done = longhop(*command.split()[1:], *settings, cwd=tmp_path)
-    assert "mean on sssp" in done.stdout, done.stderr

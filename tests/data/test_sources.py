@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from shifted_names import TASKS, errors
 from support.compare import assert_near
 from support.graphs import adjacency, graphs_of
 from support.own_files import Payload
@@ -50,6 +51,16 @@ def test_generated_sets_match_the_published_fingerprint(reference, tmp_path, mon
     monkeypatch.setattr(random_graphs, "draw_graph", cache(random_graphs.draw_graph))
     for name in "diameter", "sssp", "eccentricity":  # they draw the same graphs
         assert_matches_the_fingerprint(reference, tmp_path, name)
+
+
+@pytest.mark.slow
+def test_the_published_one_layer_scores_fit_only_the_shifted_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(random_graphs, "draw_graph", cache(random_graphs.draw_graph))
+    one_hop = {task: errors(task, [f"cache_dir={tmp_path}"])[1] for task in TASKS}
+    as_eccentricity, as_sssp = 0.923, -0.265
+    assert one_hop["sssp"] == pytest.approx(as_eccentricity, abs=0.01)
+    assert one_hop["eccentricity"] > as_eccentricity + 0.3
+    assert one_hop["laplacian"] < as_sssp
 
 
 def assert_matches_the_fingerprint(reference, tmp_path, name):

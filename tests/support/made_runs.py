@@ -12,6 +12,7 @@ def write_run(
     study, choice="", *, seed=0, fold=None, val=1.0, test=1.0, epochs=3, layers=3, **result
 ):
     config = compose(*choice.split())
+    config["overrides"] = choice.split()
     config["seed"], config["dataset"]["fold"] = seed, fold
     model = result.pop("model", config["model"]["name"])
     path = (

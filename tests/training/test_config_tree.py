@@ -64,7 +64,7 @@ def test_a_preset_is_named_after_its_data_set_and_model(preset):
     experiment = Experiment(compose(f"experiment={preset}"))
     wrapper = experiment.model_label.partition("_")[0]
     label = wrapper if wrapper in ("gps", "neuralwalker") else experiment.model_label
-    assert preset.startswith(f"{experiment.dataset.name}/{label}")
+    assert preset.startswith(tuple(f"{experiment.dataset.name}/{n}" for n in (label, "best")))
 
 
 @pytest.mark.parametrize("group", GROUPS)

@@ -7,8 +7,7 @@ from pathlib import Path
 from longhop.allocator import keep_freed_memory, use_huge_pages
 from longhop.cli.evaluate import RUN_KEYS, setting
 from longhop.cli.options import bounded
-from longhop.errors import UserError
-from longhop.run_folder import RunFolder, find_checkpoints
+from longhop.run_folder import one_run
 
 
 def main(arguments: list[str]) -> None:
@@ -26,17 +25,15 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--probes", type=bounded(int, 2), default=32, help="for the sensitivity")
     options = parser.parse_intermixed_args(arguments)
     settings = [setting(text, RUN_KEYS) for text in options.settings]
-    runs = [path.parent for path in find_checkpoints(options.run_dir)] or [options.run_dir]
-    if len(runs) > 1:
-        raise UserError(f"{options.run_dir} has {len(runs)} runs. Name one, such as {runs[0]}")
+    folder = one_run(options.run_dir)
     use_huge_pages()
     keep_freed_memory()
 
     from longhop.analysis.of_runs import diagnose_run
 
     sizes = {name: getattr(options, name) for name in ("graphs", "nodes", "probes", "last")}
-    diagnosis = diagnose_run(RunFolder(runs[0]), settings, **sizes)
+    diagnosis = diagnose_run(folder, settings, **sizes)
     print(f"\n{diagnosis.title}")
     for sentence in diagnosis.sentences:
         print(textwrap.fill(sentence, 100, initial_indent="- ", subsequent_indent="  "))
-    print(f"Figure: {diagnosis.save(options.output or runs[0])[0]}")
+    print(f"Figure: {diagnosis.save(options.output or folder.path)[0]}")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from longhop.allocator import keep_freed_memory, use_huge_pages
 from longhop.errors import UserError, choices
+from longhop.run_folder import one_run
 
 _PATHS = (
     "data_dir", "cache_dir", "dataset.path", "dataset.nodes", "dataset.edges", "dataset.graphs",
@@ -26,13 +27,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("settings", nargs="*", metavar="key=value", help=", ".join(_KEYS))
     options = parser.parse_args(arguments)
     settings = [setting(text, _KEYS) for text in options.settings]
+    folder = one_run(options.run_dir)
     use_huge_pages()
     keep_freed_memory()
 
-    from longhop.run_folder import RunFolder
     from longhop.training.evaluation import evaluate
 
-    scores = evaluate(RunFolder(options.run_dir), settings)
+    scores = evaluate(folder, settings)
     for split in "val", "test":
         print(f"{split:<4} {scores['metric']} {scores[split]:.6f}")
 

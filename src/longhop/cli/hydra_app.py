@@ -8,14 +8,15 @@ import secrets
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 import hydra
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from longhop import ranks
@@ -34,7 +35,7 @@ def run_jobs(command: str, arguments: list[str], job: Callable[[dict[str, Any]],
 
     @hydra.main("pkg://longhop.configs", "config", version_base="1.3")
     def task(config: DictConfig) -> Any:
-        return job(resolved(config))
+        return job(resolved(config, HydraConfig.get().overrides.task))
 
     command_line, sys.argv = sys.argv, [f"longhop {command}", *arguments]
     try:
@@ -47,9 +48,13 @@ def run_jobs(command: str, arguments: list[str], job: Callable[[dict[str, Any]],
         sys.argv = command_line
 
 
-def resolved(config: DictConfig) -> dict[str, Any]:
+def resolved(config: DictConfig, overrides: Sequence[str] | None = None) -> dict[str, Any]:
+    """It notes the `overrides` that it was composed from, for a report to give the command."""
     own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    return OmegaConf.to_container(own, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+    plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+    if isinstance(overrides, ListConfig):  # which would resolve a ${...} on reading it
+        overrides = cast(list[str], OmegaConf.to_container(overrides))
+    return plain if overrides is None else plain | {"overrides": list(overrides)}
 
 
 def parse(settings: Sequence[str], loader: ConfigLoader | None = None) -> list[Override]:

@@ -62,7 +62,8 @@ class _Launcher(Launcher):
         config.hydra.job.id = config.hydra.job.num = number
         HydraConfig.instance().set_config(config)  # for ${hydra:job.num}
         environment = {str(key): str(value) for key, value in config.hydra.job.env_set.items()}
-        return Job(resolved(config), label_of(settings, self._fixed), number, environment)
+        label = label_of(settings, self._fixed)
+        return Job(resolved(config, settings), label, number, environment)
 
 
 class Local(_Launcher):

@@ -17,6 +17,7 @@ from longhop.reporting import formats
 from longhop.reporting.comparison import compare
 from longhop.reporting.curves import curves_of
 from longhop.reporting.grid import grid_of, plain
+from longhop.reporting.provenance import one_table
 from longhop.reporting.published import add_published
 from longhop.reporting.runs import Run, is_run, read_runs, walk
 from longhop.reporting.sweeps import describe_jobs, find_jobs
@@ -34,6 +35,11 @@ def main(arguments: list[str]) -> None:
         "-o", "--output", type=Path, metavar="FOLDER", help="by default the first DIR"
     )
     parser.add_argument("--figure", action="store_true", help="also draw the layers in report.png")
+    parser.add_argument(
+        "--one-table",
+        action="store_true",
+        help="make report.md and .tex one table, with each row's schedule, hardware and command",
+    )
     parser.add_argument(
         "--official",
         action="append",
@@ -67,6 +73,8 @@ def main(arguments: list[str]) -> None:
     except OSError as error:
         raise UserError(f"Cannot write to {output} ({error.strerror}). Give --output.") from error
     write_bytes(output / "report.csv", formats.as_csv(comparisons))
+    if chosen.one_table:
+        grids = [grid for grid in [one_table(comparisons, _epochs, chosen.official)] if grid.rows]
     write_text(output / "report.md", formats.as_markdown(grids, problems))
     write_text(output / "report.tex", formats.as_latex(grids, problems))
     if chosen.figure and comparisons:
@@ -80,8 +88,9 @@ def _presets(run: Run) -> list[tuple[str, Any]]:
     """Composing one is slow, so only those of the run's data set, model and length."""
     model, epochs = run.result["model"], run.settings.get("trainer.max_epochs")
     wrapper = model.partition("_")[0]
-    start = f"{run.result['dataset']}/{wrapper if wrapper in ('gps', 'neuralwalker') else model}"
-    names = [name for name in _comments() if name.startswith(start) and _epochs(name) == epochs]
+    family = wrapper if wrapper in ("gps", "neuralwalker") else model
+    starts = tuple(f"{run.result['dataset']}/{name}" for name in (family, "best"))
+    names = [name for name in _comments() if name.startswith(starts) and _epochs(name) == epochs]
     return [(_comments()[name], _composed(name)) for name in names]
 
 
@@ -91,7 +100,9 @@ def _comments() -> dict[str, str]:
 
 
 @cache
-def _epochs(preset: str) -> int:
+def _epochs(preset: str) -> int | None:
+    if preset not in _comments():
+        return None
     text = (files("longhop.configs") / "experiment" / f"{preset}.yaml").read_bytes()
     return yaml.safe_load(text)["trainer"]["max_epochs"]
 

@@ -7,9 +7,7 @@ from typing import Any
 from longhop import job_record
 from longhop.files import value_digest
 from longhop.job_record import JobRecord
-from longhop.run_folder import HARDWARE, study_path
-
-_CIRCUMSTANCES = "name", "data_dir", "cache_dir", "output_dir", "reuse", "logger", "diagnostics"
+from longhop.run_folder import CIRCUMSTANCES, HARDWARE, study_path
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Job:
     @property
     def record(self) -> JobRecord:
         """The same when the job is repeated elsewhere, or with other paths."""
-        identity = {k: v for k, v in self.config.items() if k not in _CIRCUMSTANCES}
+        identity = {k: v for k, v in self.config.items() if k not in CIRCUMSTANCES}
         identity["trainer"] = {k: v for k, v in self._trainer.items() if k not in HARDWARE}
         return JobRecord(self.study / job_record.FOLDER / f"{value_digest(identity)[:12]}.json")
 

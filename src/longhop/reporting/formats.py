@@ -11,7 +11,7 @@ from rich.text import Text
 from longhop.console import console
 from longhop.data.tables import csv_bytes
 from longhop.reporting.comparison import Comparison
-from longhop.reporting.grid import LEGEND, Grid
+from longhop.reporting.grid import Grid
 
 _SHOWN = 30  # rows of a table, and problems, in the terminal
 _LATEX = {
@@ -41,7 +41,7 @@ def show(grids: Sequence[Grid], problems: Sequence[str]) -> None:
         console.print(table, soft_wrap=False)
         for line in *_more(grid.rows), *grid.notes:
             console.print(line)
-    for line in "", *([LEGEND] if grids else []), *problems[:_SHOWN], *_more(problems):
+    for line in "", *(grid.legend for grid in grids[:1]), *problems[:_SHOWN], *_more(problems):
         console.print(line)
 
 
@@ -88,7 +88,7 @@ def as_markdown(grids: Sequence[Grid], problems: Sequence[str]) -> str:
             yield from (f"| {' | '.join(_markdown(c.text) for c in row)} |" for row in grid.rows)
             yield from (f"\n{_markdown(note)}" for note in grid.notes)
             yield ""
-        yield f"{_markdown(LEGEND)}\n"
+        yield from (f"{_markdown(grid.legend)}\n" for grid in grids[:1])
         yield from (f"- {_markdown(problem)}" for problem in problems)
 
     return "\n".join(lines()) + "\n"
@@ -104,7 +104,7 @@ def as_latex(grids: Sequence[Grid], problems: Sequence[str]) -> str:
         yield r"% Needs \usepackage{booktabs}."
         yield from (f"% {problem}" for problem in problems)
         for grid in grids:
-            caption = " ".join([f"{grid.title}.", LEGEND, *grid.notes])
+            caption = " ".join([f"{grid.title}.", grid.legend, *grid.notes])
             yield f"\\begin{{table}}\n\\centering\n\\caption{{{_latex(caption)}}}"
             yield f"\\begin{{tabular}}{{{''.join('lr'[right] for right in grid.is_number)}}}"
             yield f"\\toprule\n{' & '.join(map(_latex, grid.headings))} \\\\\n\\midrule"

@@ -1,5 +1,6 @@
 """A comparison as cells, which every format but CSV shows alike."""
 
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from longhop.reporting.comparison import Comparison, Group
@@ -23,6 +24,7 @@ class Grid(NamedTuple):
     is_number: list[bool]
     rows: list[list[Cell]]
     notes: list[str]
+    legend: str = LEGEND
 
 
 def plain(value: object) -> str:
@@ -49,15 +51,19 @@ def describe_settings(group: Group, keys: list[str]) -> str:
     )
 
 
-def _score(group: Group, key: str) -> Cell:
+def score_cell(group: Group, key: str) -> Cell:
     if (mean := group.mean(key)) is None:
         return Cell("")
     form, std = ".4f" if mean == 0 or 0.001 <= abs(mean) < 1e4 else ".4g", group.std(key)
     return Cell(f"{mean:{form}}" + ("" if std is None else f" ± {std:{form}}"), mean)
 
 
-def _count(group: Group, key: str) -> Cell:
+def count_cell(group: Group, key: str) -> Cell:
     return Cell("") if (mean := group.mean(key)) is None else Cell(f"{mean:,.0f}", mean)
+
+
+def published_cell(group: Group) -> Cell:
+    return Cell(group.published[0], float(group.published[0])) if group.published else Cell("")
 
 
 def grid_of(comparison: Comparison) -> Grid:
@@ -72,26 +78,33 @@ def grid_of(comparison: Comparison) -> Grid:
                 Cell(_setting(v), v if isinstance(v, int | float) else None) for v in values
             ]
     numbers = {
-        "Validation": [_score(group, "val") for group in groups],
-        "Test": [_score(group, "test") for group in groups],
-        "Published": [
-            Cell(g.published[0], float(g.published[0])) if g.published else Cell("") for g in groups
-        ],
+        "Validation": [score_cell(group, "val") for group in groups],
+        "Test": [score_cell(group, "test") for group in groups],
+        "Published": list(map(published_cell, groups)),
         "n": [Cell(str(len(group.finished)), len(group.finished)) for group in groups],
-        "Parameters": [_count(group, "num_parameters") for group in groups],
-        "Seconds": [_count(group, "train_seconds") for group in groups],
+        "Parameters": [count_cell(group, "num_parameters") for group in groups],
+        "Seconds": [count_cell(group, "train_seconds") for group in groups],
     }
     columns = words | numbers | {"Notes": [Cell("; ".join(group.notes)) for group in groups]}
+    better = "higher" if result["higher_is_better"] else "lower"
+    title = plain(f"{comparison.title}: {result['metric']}, {better} is better")
+    return from_columns(title, columns, numbers, groups, comparison.notes)
+
+
+def from_columns(
+    title: str,
+    columns: dict[str, list[Cell]],
+    numbers: Collection[str],
+    groups: Sequence[Group],
+    notes: Iterable[str],
+) -> Grid:
+    """Without the empty columns, and with the sources of the published figures."""
     columns = {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
     sources = dict.fromkeys(group.published[1] for group in groups if group.published)
-    better = "higher" if result["higher_is_better"] else "lower"
     return Grid(
-        plain(f"{comparison.title}: {result['metric']}, {better} is better"),
+        title,
         list(columns),
         [name in numbers for name in columns],
         list(map(list, zip(*columns.values(), strict=True))),
-        [
-            *map(plain, comparison.notes),
-            *([f"Published: {'; '.join(sources)}."] if sources else []),
-        ],
+        [*map(plain, notes), *([f"Published: {'; '.join(sources)}."] if sources else [])],
     )

@@ -32,7 +32,7 @@ def add_published(comparison: Comparison, presets: Presets, vouched: Collection[
         for comment, preset in presets(group.first):
             if (figure := figure_of(comment)) is None or not _is_of(group.first, preset):
                 continue
-            if name in vouched or _is_official(group.first):
+            if is_official(group.first, vouched):
                 group.published = figure
             else:
                 note = (
@@ -47,9 +47,10 @@ def _is_of(run: Run, preset: Mapping[str, Any]) -> bool:
     return ours == theirs and run.settings == settings_of(preset)
 
 
-def _is_official(run: Run) -> bool:
+def is_official(run: Run, vouched: Collection[str]) -> bool:
     """Generated data is, and so are files that passed their checksums."""
     dataset = run.config["dataset"]
     checksums = [file.get("md5") for file in dataset.get("files", {}).values()]
     is_checked = "property" in dataset or (bool(checksums) and all(checksums))
+    is_checked |= run.result["dataset"] in vouched
     return is_checked or run.result["data"]["fingerprint"][:16] == FINGERPRINTS.get(dataset["name"])

@@ -21,6 +21,7 @@ class RunSettings:
     cache_dir: Path
     output_dir: Path
     pretrained: Path | None = None
+    overrides: tuple[str, ...] = ()  # of the command, as they were typed
 
     def __post_init__(self) -> None:
         self.study = study_path(self.output_dir, self.name)
