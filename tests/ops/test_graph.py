@@ -181,10 +181,7 @@ def test_a_scale_multiplies_each_edges_message(dtype, case, width):
     assert_same_function(scaled, formula, *inputs, torch.randn(len(senders), width), dtype=dtype)
 
 
-@on_all_graphs
-def test_summarise_messages_with_ties(dtype, case, width):
-    graph = incidence(case)[0]
-
+def summaries(graph, messages):
     def summary(own):
         if len(own) < 2:
             return torch.stack([own.sum(dim=0)] * 3 + [0 * own.sum(dim=0)])
@@ -192,8 +189,15 @@ def test_summarise_messages_with_ties(dtype, case, width):
         std = (own.var(dim=0, correction=0) + ~varies).sqrt() * varies
         return torch.stack([own.mean(dim=0), own.amin(dim=0), own.amax(dim=0), std])
 
+    return torch.stack([summary(own) for own in messages.split(graph.in_degree.tolist())])
+
+
+@on_all_graphs
+def test_summaries_with_ties(dtype, case, width):
+    graph, senders, receivers = incidence(case)
     assert_same_function(
-        graph.summarise_messages,
-        lambda m: torch.stack([summary(own) for own in m.split(graph.in_degree.tolist())]),
-        torch.randn(len(graph.sender), width).round(), dtype=dtype,
+        lambda m, a, b: (graph.summarise_messages(m), graph.summarise_neighbours(a, b)),
+        lambda m, a, b: (summaries(graph, m), summaries(graph, senders @ a + receivers @ b)),
+        torch.randn(len(senders), width).round(), *torch.randn(2, case[0], width).round(),
+        dtype=dtype,
     )  # fmt: skip

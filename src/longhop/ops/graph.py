@@ -179,7 +179,8 @@ class Graph:
         """
         messages = self._as_received(messages)
         if has_kernel(messages):
-            return summary.Summary.apply(messages, LEAST_VARIANCE, self.adjacency()[0])
+            rows = summary.edges_as_rows(self.adjacency()[0], self.receiver)
+            return summary.Summary.apply(messages, None, LEAST_VARIANCE, *rows)
         count = self.in_degree[:, None]
         mean = self.sum_weights(messages) / count.clamp(min=1)
         low, high = (
@@ -189,6 +190,12 @@ class Graph:
         variance = self.sum_weights((messages - self.at_receivers(mean)) ** 2) / count.clamp(min=1)
         std = variance.clamp(min=LEAST_VARIANCE).sqrt() * (variance > LEAST_VARIANCE)
         return torch.stack([mean, low, high, std], dim=1)
+
+    def summarise_neighbours(self, sent: Tensor, received: Tensor) -> Tensor:
+        """`summarise_messages` of m_uv = sent_u + received_v. Shapes: [N, D] → [N, 4, D]."""
+        if self.gate is None and self.edge_scale is None and has_kernel(sent, received):
+            return summary.Summary.apply(sent, received, LEAST_VARIANCE, *self.adjacency())
+        return self.summarise_messages(self.at_senders(sent) + self.at_receivers(received))
 
     def sum_neighbours(
         self, x: Tensor, scales: Scales | None = None, bias: Tensor | None = None

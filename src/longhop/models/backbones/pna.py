@@ -53,12 +53,14 @@ class PNA(Backbone):
         # Linear maps are merged, and applied to nodes before those are spread over the edges.
         width = h.shape[1]
         to_receiver, to_sender, *to_edge = self.message.weight.split(width, dim=1)
-        messages = graph.at_receivers(ops.linear(h, to_receiver, self.message.bias))
-        messages = messages + graph.at_senders(ops.linear(h, to_sender))
+        sent, received = ops.linear(h, to_sender), ops.linear(h, to_receiver, self.message.bias)
         if self.edges is not None and e is not None:
             weight, bias = to_edge[0] @ self.edges.weight, to_edge[0] @ self.edges.bias
-            messages = messages + ops.linear(e, weight, bias)
-        summary, degree = graph.summarise_messages(messages), graph.in_degree[:, None]
+            messages = graph.at_receivers(received) + graph.at_senders(sent)
+            summary = graph.summarise_messages(messages + ops.linear(e, weight, bias))
+        else:
+            summary = graph.summarise_neighbours(sent, received)
+        degree = graph.in_degree[:, None]
         if self.aggregators != _SUMMARY:
             found = dict(zip(_SUMMARY, summary.unbind(dim=1), strict=True))
             found["sum"] = degree * found["mean"]
