@@ -3,7 +3,7 @@ PYTHON ?= python3
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
 
-.PHONY: install run test test-slow test-slurm bench bench-presets gpu-check format
+.PHONY: install run test test-slow test-slurm bench bench-presets gpu-check reproduce results format
 
 install: .venv/installed
 
@@ -49,6 +49,13 @@ bench-presets: install
 # It installs nothing, so that it works offline: with .venv, or else where longhop is installed.
 gpu-check:
 	$(if $(wildcard .venv/installed),$(BIN)/python,$(PYTHON)) scripts/gpu_check.py $(ARGS)
+
+# Example: make reproduce PART=records ARGS="hydra/launcher=slurm hydra.launcher.partition=gpu"
+reproduce: install
+	LONGHOP_DATA_DIR="$(DATA_DIR)" $(BIN)/python scripts/reproduce.py --part="$(PART)" $(ARGS)
+
+results: install
+	$(BIN)/python scripts/results_page.py $(ARGS)
 
 format: install
 	$(BIN)/ruff format .

@@ -78,7 +78,8 @@ def test_prepare_train_and_evaluate_a_moved_run(workspace, tmp_path):
     assert folder.figure.read_bytes().startswith(b"\x89PNG")
     scores = longhop("evaluate", folder.path.rename(tmp_path / "moved")).stdout.split()
     assert float(scores[-1]) == pytest.approx(result["test"], abs=1e-5)
-    assert_short_failure(longhop("evaluate", tmp_path), "best.ckpt", "seed0")
+    assert longhop("evaluate", tmp_path).stdout.split() == scores  # it holds no other run
+    assert_short_failure(longhop("evaluate", workspace.cache_dir), "best.ckpt", "seed0")
 
 
 def test_signals_then_the_printed_command_end_with_the_unbroken_weights(workspace):

@@ -47,7 +47,7 @@ def _row(
     title: str, group: Group, full_length: FullLength, vouched: Collection[str]
 ) -> dict[str, Cell]:
     runs, first = group.finished, group.finished[0]
-    preset = _preset(first)
+    preset = preset_of(first)
     is_unknown = preset is not None and not is_official(first, vouched)
     notes = [*group.notes, *["not known to be the official data"] * is_unknown]
     seconds = [seconds for run in runs for seconds in run.result["train_seconds"]]
@@ -81,7 +81,7 @@ def _overrides(run: Run) -> list[str]:
     return list(map(str, run.config.get("overrides") or ()))
 
 
-def _preset(run: Run) -> str | None:
+def preset_of(run: Run) -> str | None:
     found = (re.fullmatch(r"experiment=(.+)", each) for each in reversed(_overrides(run)))
     return next((match[1] for match in found if match), None)
 
