@@ -350,3 +350,52 @@ def test_a_pyg_class_may_neither_run_a_files_code_nor_delete_raw_files(workspace
 def test_a_missing_source_is_named(workspace, choice, message):
     with pytest.raises(UserError, match=message):
         workspace.experiment(choice).load_store()
+
+
+@pytest.mark.parametrize("level", ["nodes", "edges"])
+@pytest.mark.parametrize("name", ["energy", "E of the graph"])
+def test_a_joined_copy_of_the_graphs_target_is_no_feature(load, level, name):
+    tables = graph_tables()
+    clean = load(tables, without=["links"])
+    energy = tables["graphs"].set_index("graph").energy
+    tables[level][name] = tables[level].graph.map(energy).map("{:.3f}".format)
+    store = load(tables, "dataset.targets=energy dataset.level=graph", without=["links"])
+    assert store.schema.nodes == clean.schema.nodes
+    assert store.schema.edges == clean.schema.edges
+    assert any("is left out: it is 'energy'" in note for note in store.notes)
+
+
+def test_a_nodes_own_column_may_have_the_targets_name(load):
+    tables = graph_tables()
+    tables["nodes"] = tables["nodes"].rename(columns={"mass": "energy"})
+    settings = "dataset.targets=energy dataset.level=graph"
+    assert load(tables, settings, ["links"]).schema.nodes.names == ("colour", "energy")
+    ignored = load(tables, f"{settings} dataset.ignore=energy", ["links"])
+    assert (ignored.schema.nodes.names, ignored.schema.target.names) == (("colour",), ("energy",))
+
+
+def test_two_features_of_one_name_are_refused(load):
+    tables = graph_tables()
+    tables["graphs"]["mass"] = range(20)
+    with pytest.raises(UserError, match="both have a feature 'mass'"):
+        load(tables, "dataset.targets=energy dataset.features=mass", ["links"])
+
+
+def test_a_minus_is_a_class_beside_a_plus(load):
+    tables = graph_tables()
+    tables["graphs"]["energy"] = ["+", "-", "++", "-"] * 5
+    store = load(tables, without=["links"])
+    assert [store.schema.target.labels[y] for y in whole(store).y[:4]] == ["+", "-", "++", "-"]
+
+
+def test_a_last_node_called_sum_is_no_row_of_totals(load):
+    tables = {name: table.replace("n39", "sum") for name, table in single_graph_tables().items()}
+    assert load(tables, "dataset.targets=mass", ["links"]).num_nodes.tolist() == [40]
+
+
+def test_links_need_their_attribute(load):
+    with pytest.raises(UserError, match="edge_label_index"):
+        load(
+            [Data(x=torch.ones(3, 1), edge_index=torch.tensor([[0], [1]]), y=torch.ones(1))] * 20,
+            "dataset.level=link",
+        )

@@ -223,3 +223,8 @@ def test_text_stays_text_in_a_spreadsheet():
     written = [row[0] for row in csv.reader(io.StringIO(content.decode("utf-8-sig")))]
     assert written == [f"'{cell}" for cell in ["=name", *cells[:5]]] + cells[5:]
     assert content.startswith(b"\xef\xbb\xbf")
+
+
+def test_a_table_that_was_exported_from_a_workbook_is_text(tmp_path):
+    (path := tmp_path / "results.xlsx.csv").write_text(CLEAN, encoding="utf-8")
+    assert read_table(path, Dialect()).names == ["name", "smiles", "log S", "active"]

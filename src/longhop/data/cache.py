@@ -31,7 +31,8 @@ def load_graphs(source: Source, *, data_dir: Path, cache_dir: Path, download: bo
         try:
             store = source.read(paths)
         except UserError as error:
-            where = f" in {commonpath(list(paths.values()))}" if paths else ""
+            files = [path for path in paths.values() if path.suffix != ".py"]  # a data set's code
+            where = f" in {commonpath(files)}" if files else ""
             raise UserError(f"Cannot use the data{where}: {error}") from error
         schemas = [asdict(schema) for schema in store.schemas]
         values = {"schemas": schemas, "fingerprint": store.fingerprint, "notes": store.notes}

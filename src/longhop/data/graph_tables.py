@@ -135,9 +135,6 @@ class GraphTables:
             return graph_row(graph_ids.find(self.tables[level], self.keys[level]["graph"]))
 
         node_ids, owner = Ids(nodes, self.keys["node"]["node"]), owners("node")
-        last = np.arange(len(nodes)) == len(nodes) - 1
-        if name_key(nodes.cells[-1, 0]) in _SUMS:
-            nodes.blame(last, 0, "starts a row of totals; delete it")
 
         def within(graph: Array, codes: Array) -> Array:
             return np.where(np.minimum(graph, codes) < 0, -1, graph * len(nodes) + codes)
@@ -162,6 +159,11 @@ class GraphTables:
             self.ends[level] = np.stack([node_row(within(graph, each)) for each in codes])
             for end, rows in zip(("source", "target"), self.ends[level], strict=True):
                 table.blame(rows < 0, keys[end], "is not a node of this row's graph")
+        last = len(nodes) - 1
+        is_joined = any((ends == last).any() for ends in self.ends.values())
+        if name_key(nodes.cells[last, 0]) in _SUMS and not is_joined:
+            nodes.faults.pop(last, None)  # this says more than that it lacks an id
+            nodes.blame(np.arange(len(nodes)) == last, 0, "starts a row of totals; delete it")
 
     def use_edges_as_links(self) -> None:
         for by_level in self.tables, self.keys, self.owner, self.ends:

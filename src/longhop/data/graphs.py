@@ -118,6 +118,9 @@ def among(keys: Array, others: Array) -> NDArray[np.bool_]:
 
 
 def _pairs(lists: Sequence[Any], name: str, sizes: Array, first: int) -> Rows:
+    if lacking := [number for number, pairs in enumerate(lists, first) if pairs is None]:
+        attribute = "edge_index" if name == "edge" else "edge_label_index"
+        raise UserError(f"graph {lacking[0]} has no {attribute}, for its {name}s")
     lists = [np.asarray(pairs) for pairs in lists]
     for number, pairs in enumerate(lists, first):
         if pairs.ndim != 2 or len(pairs) != 2:

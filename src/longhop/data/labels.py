@@ -8,7 +8,7 @@ import numpy as np
 
 from longhop.data.graphs import Array
 from longhop.data.schema import Level, Target
-from longhop.errors import UserError
+from longhop.errors import UserError, some
 
 if TYPE_CHECKING:
     from longhop.data.tables import Table
@@ -42,19 +42,15 @@ class Labels(NamedTuple):
         if target.kind == "multiclass":
             counts = np.bincount(y[y >= 0], minlength=target.size)
             classes = [f"{label} ({n:,})" for label, n in zip(target.labels, counts, strict=True)]
-            what, missing = f"multiclass, with {_some(classes)}", y < 0
+            what, missing = f"multiclass, with {some(classes)}", y < 0
         else:
             what, missing = target.kind, np.isnan(y)
         if target.kind == "multilabel":
             positive = repr(target.labels[1]) if target.labels else "positive"
             what = f"{'binary' if target.size == 1 else what}, {(y == 1).sum():,} {positive}"
         gaps = f"; {missing.sum():,} labels are missing" if missing.any() else ""
-        names = _some([repr(name) for name in target.names])
+        names = some([repr(name) for name in target.names])
         return f"Target of each {target.level}: {names}; {what}{gaps}. dataset.task changes this."
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:12]) + (f" and {len(items) - 12:,} more" if len(items) > 12 else "")
 
 
 def no_labels(count: int, level: Level) -> Labels:
@@ -118,7 +114,7 @@ def from_classes(
     if not 2 <= count <= (MAX_CLASSES if task in ("auto", "multiclass") else 2):
         allowed = f"2 to {MAX_CLASSES:,}" if task in ("auto", "multiclass") else "2"
         raise UserError(
-            f"the target {name!r} has {count:,} classes ({_some(labels)}), and must have "
+            f"the target {name!r} has {count:,} classes ({some(labels)}), and must have "
             f"{allowed}. dataset.task says what kind of target it is."
         )
     target = Target(level, "multiclass", count, (name,), tuple(labels))
@@ -137,6 +133,7 @@ def from_table(table: "Table", columns: Sequence[int], level: Level, task: TaskN
     may_be_classes = len(columns) == 1 and task != "regression"
     if may_be_classes and (task == "multiclass" or not holds_numbers(table, columns[0])):
         codes, labels = categories(table, columns[0])
+        codes, labels = _with_minus(codes, labels, table.text(columns[0]))
         if task == "auto" and len(labels) > max(_FEW, (codes >= 0).sum() / 2):
             row = int(np.argmax(codes >= 0))
             raise UserError(
@@ -148,3 +145,11 @@ def from_table(table: "Table", columns: Sequence[int], level: Level, task: TaskN
     values = np.stack([numbers(table, column) for column in columns], axis=1)
     table.raise_faults()
     return from_numbers(values, level, names, task)
+
+
+def _with_minus(codes: Array, labels: list[str], cells: Array) -> tuple[Array, list[str]]:
+    """Beside a class called +, a dash is the class of the negatives, and no gap."""
+    is_minus = (cells == "-") | (cells == "–")
+    if "+" not in labels or not is_minus.any():
+        return codes, labels
+    return np.where(is_minus, 0, codes + (codes >= 0)), ["-", *labels]

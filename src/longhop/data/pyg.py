@@ -37,12 +37,10 @@ def as_graph_list(graphs: Any) -> list[Any]:
     """From a `Data`, a `Batch`, or any collection of either."""
     from torch_geometric.data import Batch, Data
 
-    if isinstance(graphs, Batch):
-        return graphs.to_data_list()
-    found = list(graphs) if isinstance(graphs, Iterable | Sequence) else [graphs]
-    found = [graphs] if isinstance(graphs, Data) else found
+    is_many = isinstance(graphs, Iterable | Sequence) and not isinstance(graphs, Data | Batch)
+    given = graphs if is_many else [graphs]
     found = [
-        g for each in found for g in (each.to_data_list() if isinstance(each, Batch) else [each])
+        g for each in given for g in (each.to_data_list() if isinstance(each, Batch) else [each])
     ]
     for number, graph in enumerate(found):
         if not isinstance(graph, Data):

@@ -1,6 +1,8 @@
 """The features of nodes, edges and links from the columns of their tables."""
 
 from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from longhop.data.graphs import Array
 from longhop.data.schema import Columns
 from longhop.data.tables import Table, categories, holds_numbers, numbers
 from longhop.data.tables.cells import category_key
-from longhop.errors import UserError
+from longhop.errors import UserError, some
 
 MAX_CATEGORIES = 100_000
 MISSING = ""  # the label of every column's first category
@@ -37,9 +39,36 @@ class Encoded(NamedTuple):
             f"{n} ({c - 1:,} categories)" for n, c in zip(self.columns.names, sizes, strict=False)
         ]
         names = [*words, *self.columns.names[len(sizes) :]]
-        more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
         gaps = " A missing number counts as the mean." if self.columns.has_gaps else ""
-        return f"Features of each {level}: {', '.join(names[:12]) or 'none'}{more}.{gaps}"
+        return f"Features of each {level}: {some(names) or 'none'}.{gaps}"
+
+
+def without_copies(features: list[Feature], targets: list[Feature]) -> list[Feature]:
+    """A table that was joined with that of the graphs has their targets in each row."""
+    kept = []
+    for feature in features:
+        if copied := [target.name for target in targets if _copies(feature, target)]:
+            note = f"{feature.name!r} of {feature.table.title} is left out: it is {copied[0]!r}."
+            feature.table.notes.append(note)
+        else:
+            kept.append(feature)
+    return kept
+
+
+def _copies(feature: Feature, target: Feature) -> bool:
+    """In all the rows where the target is known. Most columns differ in their first."""
+    answers = target.table.cells[:, target.column]
+    rows = zip(feature.table.cells[:, feature.column], np.r_[target.rows], strict=True)
+    return all(_value(answers[row]) in (None, _value(cell)) for cell, row in rows)
+
+
+@lru_cache(4096)
+def _value(text: str) -> str | None:
+    """Two programs write one number with more digits or fewer."""
+    key = category_key(text.strip())
+    with suppress(ValueError):
+        return key and f"{float(key.replace(',', '.')):.6g}"
+    return key
 
 
 def learn(features: list[Feature], categorical: Collection[str], *, chosen: bool) -> Encoded:
@@ -47,6 +76,8 @@ def learn(features: list[Feature], categorical: Collection[str], *, chosen: bool
     codes, values, labels = {}, {}, []
     for feature in features:
         table, column, name = feature.table, feature.column, feature.name
+        if name in codes or name in values:
+            raise UserError(f"the nodes and the graphs both have a feature {name!r}. Rename one.")
         if name not in categorical and holds_numbers(table, column):
             if not np.isnan(found := numbers(table, column)).all():
                 values[name] = found[feature.rows].astype(np.float32)

@@ -6,6 +6,7 @@ from longhop.errors import UserError
 
 MAX_BYTES = 2**29  # uncompressed; reading takes up to about ten times that in memory
 MAX_CELLS = 2**28
+TOP_ROWS = 100  # among which the header must be
 
 
 def refuse_size(size: int, path: Path) -> None:

@@ -10,6 +10,8 @@ from longhop.data.downloads import RawFile, fetch
 from longhop.data.store import Store
 from longhop.errors import UserError, choices
 
+OGB_SPLITS = {"train": "train", "val": "valid", "test": "test"}  # ours, and what OGB calls them
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source(ABC):

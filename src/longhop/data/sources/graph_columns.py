@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from longhop.data import labels
 from longhop.data.labels import Labels
 from longhop.data.schema import Level
-from longhop.data.sources.own_data import Names, OwnGraphs, TableOptions, as_list
+from longhop.data.sources.own_data import Names, TableOptions, as_list
+from longhop.data.sources.own_graphs import OwnGraphs
 from longhop.errors import UserError, typed
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ class GraphColumns(TableOptions, OwnGraphs):
     ignore: Names | None = None
     categorical: Names | None = None
 
-    def _free_columns(self, tables: "GraphTables", level: str) -> list[int]:
-        """Those that are not ids, the split, a nameless index, or to be ignored."""
+    def _free_columns(self, tables: "GraphTables", level: str, ignore: Names | None) -> list[int]:
+        """Those that are not ids, the split, a nameless index, or to `ignore`."""
         table = tables.tables[level]
-        names = ["split", *as_list(self.split_column), *as_list(self.ignore)]
+        names = ["split", *as_list(self.split_column), *as_list(ignore)]
         taken = {*tables.keys[level].values(), *map(table.find, names)}
         named = (c for c in range(len(table.names)) if table.name(c) not in ("", "Unnamed: 0"))
         return [column for column in named if column not in taken]
@@ -38,8 +39,9 @@ class GraphColumns(TableOptions, OwnGraphs):
         wanted = {"link": ("link", "edge"), None: order}.get(self.level, (self.level,))
         levels = [level for level in order if level in tables.tables and level in wanted]
         levels = [level for level in levels if level != "edge" or "link" not in levels]
-        free = {level: self._free_columns(tables, level) for level in levels}
         names = as_list(self.targets)
+        ignore = None if names else self.ignore  # which may mean a namesake in another table
+        free = {level: self._free_columns(tables, level, ignore) for level in levels}
         found = {
             level: [
                 column
@@ -100,7 +102,7 @@ class GraphColumns(TableOptions, OwnGraphs):
     def _encode(
         self, tables: "GraphTables", found: Labels, targets: list[int]
     ) -> dict[str, "Encoded"]:
-        from longhop.data.table_features import Feature, learn
+        from longhop.data.table_features import Feature, learn, without_copies
         from longhop.data.tables.table import missing_column
 
         level, everything = found.target.level, list(tables.tables.values())
@@ -111,7 +113,7 @@ class GraphColumns(TableOptions, OwnGraphs):
         target_names = [tables.tables[level].name(column) for column in targets]
 
         def features(of: str) -> list[Feature]:
-            table, free = tables.tables[of], self._free_columns(tables, of)
+            table, free = tables.tables[of], self._free_columns(tables, of, self.ignore)
             # A copy of the links may serve as the edges, with the links' labels in it.
             is_labelled = of == level or (of, level) == ("edge", "link")
             hidden = set(map(table.find, target_names if is_labelled else ()))
@@ -120,7 +122,11 @@ class GraphColumns(TableOptions, OwnGraphs):
             columns = [c for c in free if c not in hidden and (takes_all or c in chosen)]
             for column in columns:
                 table.find(table.names[column])  # refuses two of one name
-            return [Feature(table, column) for column in columns]
+            listed = [Feature(table, column) for column in columns]
+            if level != "graph" or not takes_all:
+                return listed
+            answers = [Feature(tables.tables[level], c, tables.owner[of]) for c in targets]
+            return without_copies(listed, answers)
 
         of_graphs = [f._replace(rows=tables.owner["node"]) for f in features("graph")]
         by_level = {"node": features("node") + of_graphs, "edge": features("edge")}

@@ -21,11 +21,10 @@ from longhop.data.molecule_sets import declare_molecules, read_set
 from longhop.data.packing import declare, make_store
 from longhop.data.pickles import read_torch
 from longhop.data.schema import Target
-from longhop.data.sources.base import Source
+from longhop.data.sources.base import OGB_SPLITS, Source
 from longhop.data.store import Store
 from longhop.errors import UserError, choices
 
-_SPLITS = {"train": "train", "val": "valid", "test": "test"}
 _METRICS = {"rocauc": "auroc", "ap": "ap", "rmse": "rmse", "acc": "accuracy", "F1": "words_f1"}
 _ROWS_AT_ONCE = 2**20  # nodes and edges
 
@@ -62,7 +61,7 @@ class OGB(Source):
         ]
         names += ["node_depth", "node_is_attributed"] if self.ogb == "ogbg-code2" else []
         paths = {name: f"raw/{name}.csv.gz" for name in names}
-        paths |= {ours: f"split/{info['split']}/{name}.csv.gz" for ours, name in _SPLITS.items()}
+        paths |= {ours: f"split/{info['split']}/{name}.csv.gz" for ours, name in OGB_SPLITS.items()}
         url, folder = self.url or info["url"], info["download_name"]
         return {
             key: RawFile(f"{self.label}/{path}", url, member=f"{folder}/{path}")
@@ -77,7 +76,7 @@ class OGB(Source):
                 return pd.read_csv(path, header=None, **options).to_numpy()
 
         info = describe(self.ogb)
-        splits = {name: whole(name, dtype=np.int64)[:, 0] for name in _SPLITS}
+        splits = {name: whole(name, dtype=np.int64)[:, 0] for name in OGB_SPLITS}
         counts = [whole(f"num-{level}-list", dtype=np.int64)[:, 0] for level in ("node", "edge")]
         if self.ogb == "ogbg-code2":
             names = whole("graph-label", dtype=str, keep_default_na=False)[:, 0].tolist()

@@ -11,11 +11,9 @@ from longhop.data.packing import declare, make_store
 from longhop.data.pickles import read_pickle
 from longhop.data.sample import Sample
 from longhop.data.schema import Inputs, Target
-from longhop.data.sources.base import Source
+from longhop.data.sources.base import OGB_SPLITS, Source
 from longhop.data.store import Store
 from longhop.errors import UserError
-
-_SPLITS = {"train": "train", "val": "valid", "test": "test"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +32,7 @@ class Pokec(Source):
             )
         with self.reading(paths, "splits") as path:
             folds = [
-                {ours: np.asarray(fold[name]) for ours, name in _SPLITS.items()}
+                {ours: np.asarray(fold[name]) for ours, name in OGB_SPLITS.items()}
                 for fold in read_pickle(path)
             ]
             if not folds:

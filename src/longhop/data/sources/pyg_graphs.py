@@ -11,7 +11,7 @@ from longhop.data.graphs import Array, Graphs, Rows
 from longhop.data.labels import Labels
 from longhop.data.packing import declare
 from longhop.data.schema import Columns, Inputs, Level
-from longhop.data.sources.own_data import OwnGraphs
+from longhop.data.sources.own_graphs import OwnGraphs
 from longhop.data.store import SPLITS, Store
 from longhop.errors import UserError
 

@@ -3,23 +3,21 @@
 import codecs
 import csv
 import io
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from longhop.data.table_limits import MAX_BYTES, MAX_CELLS, refuse_size
+from longhop.data.table_limits import MAX_BYTES, MAX_CELLS, TOP_ROWS, refuse_size
 from longhop.data.tables.table import TEXT, Table, name_key
-from longhop.errors import UserError, choices
+from longhop.data.tables.workbooks import is_workbook, sheet_rows
+from longhop.errors import UserError
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, because commas are also decimal marks
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_TOP = 100  # rows, among which the header must be
 _CHUNK = 2_000  # rows
 
 Chunks = Iterator[list[list[str]]]
@@ -38,14 +36,16 @@ def read_table(path: Path, dialect: Dialect, expected: Collection[object] = ()) 
     """Empty rows are left out. The header is the row that has most of the `expected` names."""
     notes: list[str] = []
     keys = {name_key(name) for name in expected}
-    if _WORKBOOKS.intersection(suffix.lower() for suffix in path.suffixes[-2:]):
-        separator, chunks = "", _sheet(path, dialect.sheet, keys, notes)
+    chunks: Chunks
+    if is_workbook(path):
+        rows = sheet_rows(path, _content(path), dialect.sheet, keys, notes)
+        separator, chunks = "", iter(lambda: list(islice(rows, _CHUNK)), [])
     else:
         separator, chunks = _delimited(path, dialect.encoding, notes)
     top = next(chunks, [])
     if not any(map(_filled, top)):
         raise UserError(f"{path.name} is empty.")
-    header = _header(top[:_TOP], keys)
+    header = _header(top[:TOP_ROWS], keys)
     if any(map(_filled, top[:header])):
         notes.append(f"The header of {path.name} is row {header + 1}.")
     table = _table(path.name, top[header], chain([top[header + 1 :]], chunks), header + 2)
@@ -69,52 +69,6 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _sheet(path: Path, name: str | int | None, expected: set[str], notes: list[str]) -> Chunks:
-    """Without a `name`, the only one that has cells, or that has an `expected` column."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = io.BytesIO(_content(path))
-    try:
-        if zipfile.is_zipfile(content):
-            refuse_size(sum(m.file_size for m in zipfile.ZipFile(content).infolist()), path)
-        content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
-        names = book.sheet_names
-        if name is not None and not (names := [n for n in names if name_key(n) == name_key(name)]):
-            raise UserError(f"{path.name} has no sheet {name!r}. {choices(name, book.sheet_names)}")
-        merged = ".ods" not in path.name.lower()  # whose merged cells the library cannot list
-        every = (book.get_sheet_by_name(name, load_merged_cells=merged) for name in names)
-        sheets = [sheet for sheet in every if sheet.height]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"{path.name} is damaged, locked or not a workbook ({error}).") from error
-    tops = ([c for row in s.to_python(nrows=_TOP) for c in row] for s in sheets)
-    fitting = [s for s, top in zip(sheets, tops, strict=True) if expected & set(map(name_key, top))]
-    if len(sheets) > 1 and len(fitting) == 1:
-        sheets = fitting
-        notes.append(f"Of {path.name}, the sheet {sheets[0].name!r} is read.")
-    if len(sheets) > 1:
-        raise UserError(
-            f"{path.name} has the sheets {', '.join(repr(sheet.name) for sheet in sheets)}. "
-            "Choose one with dataset.sheet, or when predicting with --sheet."
-        )
-    rows = iter(_rows(sheets[0], merged) if sheets else [])
-    while chunk := list(islice(rows, _CHUNK)):
-        yield [[_cell_text(cell) for cell in row] for row in chunk]
-
-
-def _rows(sheet: Any, merged: bool) -> list[list[object]]:
-    """A cell that is merged down a column holds for each of its rows."""
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merged else ():
-        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
-            row[left] = rows[top][left]
-    return rows
-
-
-def _cell_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
 def _delimited(path: Path, encoding: str | None, notes: list[str]) -> tuple[str, Chunks]:
     from bs4 import UnicodeDammit
 
@@ -134,7 +88,7 @@ def _delimited(path: Path, encoding: str | None, notes: list[str]) -> tuple[str,
     if text[:1000].count("\0") > 10:
         raise UserError(f"{path.name} is not text. Save it as CSV, or give it its true extension.")
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
-    top = list(islice(lines, _TOP))
+    top = list(islice(lines, TOP_ROWS))
     separator = _separator(top)
     return separator, _records(chain(top, lines), separator, path)
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from longhop.data.graphs import Array
-from longhop.errors import UserError, typed
+from longhop.errors import UserError, some, typed
 
 TEXT = np.dtypes.StringDType()
 
@@ -96,8 +96,7 @@ class Table:
 
     def describe(self, columns: Sequence[int] | None = None) -> str:
         columns = range(len(self.names)) if columns is None else columns
-        more = f" and {len(columns) - _SHOWN:,} more" if len(columns) > _SHOWN else ""
-        return ", ".join(repr(self.name(column)) for column in columns[:_SHOWN]) + more
+        return some([repr(self.name(column)) for column in columns], _SHOWN)
 
     def blame(self, rows: Array, column: int, reason: str) -> None:
         """Note a fault in the cells that the mask `rows` picks."""
