@@ -20,7 +20,7 @@ from longhop.ops.linear_attention import linear_attention
 from longhop.ops.modes import NeedsOwnShapeError, maybe_compiled, plainly, without_padding
 from longhop.ops.norms import squared_norms
 from longhop.ops.padded_graph import PaddedGraph
-from longhop.ops.pattern import Pattern, Segments, expand, offsets
+from longhop.ops.pattern import Pattern, Segments
 from longhop.ops.pending import (
     Rows,
     evaluate,
@@ -32,6 +32,7 @@ from longhop.ops.pending import (
     then_relu_sum,
 )
 from longhop.ops.rows import constant, factors_of, gather, lookup, scatter_max, scatter_sum
+from longhop.ops.runs import expand, offsets
 from longhop.ops.scan import selective_scan
 from longhop.ops.walks import MAX_WINDOW, Walks, count_walks, distinct_pairs, sample_walks
 

@@ -13,7 +13,8 @@ from longhop.ops.cpu import attention as cpu
 from longhop.ops.cpu import chain
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.memo import structural
-from longhop.ops.pattern import Pattern, Segments, offsets
+from longhop.ops.pattern import Pattern, Segments
+from longhop.ops.runs import offsets
 from longhop.ops.segment_attention import segment_attention
 
 _MOST_PAIRS = 2**23  # whose weights are kept; more are done in pieces, and again backwards

@@ -6,7 +6,8 @@ from torch import Tensor
 from longhop.ops.cpu import distances as cpu
 from longhop.ops.graph import Graph
 from longhop.ops.memo import structural
-from longhop.ops.pattern import expand
+from longhop.ops.modes import mode
+from longhop.ops.runs import expand
 
 
 @structural
@@ -16,7 +17,7 @@ def hop_distances(graph: Graph, limit: int) -> Tensor:
     No path counts as too long a one. Shape: [P], uint8.
     """
     assert limit < 255
-    if graph.in_degree.is_cpu:
+    if graph.in_degree.is_cpu and mode.has_kernels:
         return cpu.hop_distances(graph.adjacency()[1], graph.sizes, limit)
     return by_flooding(graph, limit)
 

@@ -6,7 +6,7 @@ from torch import Tensor
 from longhop.ops.graph import Graph
 from longhop.ops.hashing import below, derive
 from longhop.ops.memo import structural
-from longhop.ops.pattern import expand
+from longhop.ops.runs import expand
 
 
 def node_keys(graph: Graph, draw: int | None) -> Tensor:

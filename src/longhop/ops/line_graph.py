@@ -9,8 +9,8 @@ from longhop.errors import UserError
 from longhop.ops.cpu.junction_sum import Junctions
 from longhop.ops.graph import Graph
 from longhop.ops.memo import structural
-from longhop.ops.pattern import offsets
 from longhop.ops.rows import gather, scatter_sum
+from longhop.ops.runs import expand, offsets
 
 Backtracking = Literal["never", "begrudging", "always"]
 
@@ -96,10 +96,8 @@ class LineGraph(Graph):
 
     @structural
     def _pairs(self) -> tuple[Tensor, Tensor]:
-        receiver = torch.repeat_interleave(self.in_degree, output_size=self.num_pairs())
-        first_pair = self.in_degree.cumsum(0) - self.in_degree
-        shift = self._entering.offsets[self._leaving.node] - first_pair
-        position = torch.arange(len(receiver), device=receiver.device) + shift[receiver]
+        receiver, position = expand(self.in_degree, self.num_pairs())
+        position += self._entering.offsets[self._leaving.node][receiver]
         start, end = self._unheard
         position += (position >= start[receiver]) * (end - start)[receiver]
         return self._entering.edges[position], receiver

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from longhop.ops.graph import Graph
 from longhop.ops.memo import structural
-from longhop.ops.pattern import expand, offsets
 from longhop.ops.rows import gather, scatter_max, scatter_sum
+from longhop.ops.runs import expand, offsets
 
 _CHUNK = 32  # rows to a product; a graph is padded to whole chunks
 

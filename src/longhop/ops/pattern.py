@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
+
+from longhop.ops.runs import expand, offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +64,3 @@ class Segments(NamedTuple):
     offsets: Tensor  # [G + 1], where each graph's rows start
     longest: int  # no graph has more rows
     is_real: Tensor  # [N, 1]
-
-
-def offsets(counts: Tensor) -> Tensor:
-    """[K + 1]: where each of K consecutive runs starts, and where the last ends."""
-    return F.pad(counts.cumsum(0), (1, 0))
-
-
-def expand(counts: Tensor, total: int | None = None) -> tuple[Tensor, Tensor]:
-    """For each item of consecutive runs, its run and its position in that run.
-
-    Given their `total`, it does not wait for the device.
-    """
-    owner = torch.repeat_interleave(counts, output_size=total)
-    return owner, torch.arange(len(owner), device=counts.device) - offsets(counts)[owner]

@@ -9,7 +9,7 @@ from longhop.ops.cpu import walks as cpu
 from longhop.ops.cpu.runtime import has_kernel
 from longhop.ops.graph import Graph
 from longhop.ops.hashing import below, derive
-from longhop.ops.pattern import expand, offsets
+from longhop.ops.runs import expand, offsets
 
 MAX_WINDOW = 32  # its 63 bits fill an int64
 

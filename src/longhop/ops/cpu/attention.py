@@ -27,7 +27,8 @@ from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, thr
 from longhop.ops.cpu.simd import LANES, if_less, load, load_whole, splat, store, sum_lanes
 from longhop.ops.cpu.tile import TILE, tile
 from longhop.ops.memo import structural
-from longhop.ops.pattern import Pattern, offsets
+from longhop.ops.pattern import Pattern
+from longhop.ops.runs import offsets
 
 _NO_CODES = np.empty(0, np.uint8)
 _FIRST_QUERY, _FIRST_KEY, _FIRST_PAIR = range(3)  # the rows of `starts`

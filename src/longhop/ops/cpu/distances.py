@@ -9,7 +9,7 @@ from torch import Tensor
 
 from longhop.ops.cpu.neighbour_sum import Adjacency
 from longhop.ops.cpu.runtime import Indices, array, kernel, share, threads
-from longhop.ops.pattern import offsets
+from longhop.ops.runs import offsets
 
 
 def hop_distances(outgoing: Adjacency, sizes: Tensor, limit: int) -> Tensor:

@@ -10,7 +10,7 @@ from longhop.ops.cpu.buffers import add_to, new_matrix, padded, private_zeros, r
 from longhop.ops.cpu.chain import ABSENT, Arrays
 from longhop.ops.cpu.runtime import Floats, Indices, array, inlined, kernel, share, threads
 from longhop.ops.cpu.simd import LANES, load, load_whole, splat, store
-from longhop.ops.pattern import offsets
+from longhop.ops.runs import offsets
 
 
 class Routes(Protocol):
