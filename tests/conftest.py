@@ -44,6 +44,11 @@ def _no_outside_host(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_cache_at_home(tmp_path_factory):
+    os.environ["LONGHOP_CACHE_DIR"] = str(tmp_path_factory.mktemp("default_cache"))
+
+
 @pytest.fixture(scope="session")
 def raw_files(tmp_path_factory):
     """A data_dir with a small data set in each raw layout, and a cache_dir to go with it."""

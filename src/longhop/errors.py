@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -30,6 +30,11 @@ def typed(key: str, value: str | list[str]) -> str:
     if "'" in setting and not re.search(r'["$`\\!]', setting):
         return f'"{setting}"'
     return shlex.quote(setting)
+
+
+def some(items: Sequence[str], shown: int = 12) -> str:
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + more
 
 
 def choices(wrong: object, options: Iterable[str]) -> str:

@@ -91,6 +91,11 @@ class JobStatus(NamedTuple):
     result: dict[str, Any]
     error: str = ""
 
+    @property
+    def is_missing(self) -> bool:
+        """Neither done, nor on its way."""
+        return self.state not in ("finished", "queued", "running")
+
     def describe(self) -> str:
         noted, record = self.record.read(), self.record
         text = f"{self.state.capitalize()}: {noted.get('settings') or 'the job'}"

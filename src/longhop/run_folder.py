@@ -103,6 +103,8 @@ def one_run(path: Path) -> RunFolder:
     runs = [checkpoint.parent for checkpoint in find_checkpoints(path)] or [path]
     if len(runs) > 1:
         raise UserError(f"{path} has {len(runs)} runs. Name one, such as {runs[0]}")
+    if path.is_file() and path != RunFolder(runs[0]).best_checkpoint:
+        raise UserError(f"{path} is a file. Name a run's folder, whose best epoch is taken.")
     return RunFolder(runs[0])
 
 
@@ -113,7 +115,8 @@ def check_format(version: int, path: Path) -> None:
 
 def write_table(path: Path, rows: Sequence[Mapping[str, float]]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    names = dict.fromkeys(name for row in rows for name in row)  # a resumed run may measure more
+    writer = csv.DictWriter(text, names, restval="nan", lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     write_text(path, text.getvalue())

@@ -2,9 +2,9 @@
 
 import signal
 
-TIME_LIMIT: int | None = getattr(signal, "SIGUSR2", None)
-STOPPING = list(filter(None, (signal.SIGINT, signal.SIGTERM, TIME_LIMIT)))
-if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+TIME_LIMIT = signal.SIGUSR2
+STOPPING = [signal.SIGINT, signal.SIGTERM, TIME_LIMIT]
+if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
     STOPPING.append(signal.SIGHUP)
 
 received: int | None = None

@@ -127,6 +127,8 @@ def test_resources_follow_from_the_trainer(slurm, workspace):
     ]
     assert (refused.returncode, "Traceback" in refused.stderr) == (1, False)
     assert "partition" in refused.stderr
+    leaky = f"{TINY} seed=2 +hydra.job.env_set.WANDB_API_KEY=made-up"
+    assert "Export the key" in submit(slurm, workspace, leaky, check=False)[1].stderr
 
 
 def test_a_search_waits_for_its_scores(slurm, workspace):

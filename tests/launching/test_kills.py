@@ -49,6 +49,7 @@ def test_twenty_kills_leave_every_file_readable(workspace, tmp_path):
     assert killed == 20
     assert assert_readable(tmp_path) >= {".ckpt", ".json", ".safetensors", ".csv"}
     half_done = [f for f in cold.folders() if f.status != "finished" and f.last_checkpoint.exists()]
+    assert half_done
     for folder in half_done[:3]:
         size = re.search(r"train:.*?graphs_per_size: (\d+)", folder.config.read_text(), re.S)[1]
         unbroken = cold.train(f"{choice} {sizes}={size} name=unbroken")

@@ -66,6 +66,7 @@ def test_every_kind_of_range_and_the_replicates():
     [
         (["seed=0,1"], {}, "needs a range"),
         (["dataset=a,b"], {}, "different data sets"),
+        (["dataset.split=random,scaffold"], {}, "or splits"),
         (["a=tag(log,interval(0,1))"], {}, "positive"),
         (["a=1,2"], {"trials": 0}, "trials must be"),
         (["a=1,2", "seed=range(9999)"], {}, "at most"),
@@ -88,3 +89,14 @@ def test_an_impossible_search_is_refused(settings, options, words):
 def test_an_impossible_grid_is_refused(settings, words):
     with pytest.raises(UserError, match=words):
         grid(parse(settings))
+
+
+def test_every_trial_runs_on_every_split():
+    jobs = search(["a=interval(0,1)", "dataset.split_seed=0,1"], lambda _: 0.0, trials=3)
+    assert [job["dataset.split_seed"] for job in jobs] == ["0", "1"] * 3
+
+
+def test_other_hardware_keeps_the_trials(tmp_path):
+    for extra in [], ["trainer.devices=2", "logger=wandb"]:
+        search(["a=interval(0,1)", *extra], lambda _: 0.0, trials=2, folder=tmp_path)
+    assert len(list(tmp_path.rglob("trials-*.json"))) == 1

@@ -307,3 +307,14 @@ def test_runs_on_users_data_of_format_1_still_open(name, predicted, tmp_path):
         RunFolder(root / "run").read_result(),
     )
     assert scores["test"] == pytest.approx(result["test"], rel=1e-4)
+
+
+def test_an_empty_data_frame_is_refused(study):
+    with pytest.raises(UserError, match="empty"):
+        longhop.predict(study, pd.DataFrame())
+
+
+def test_a_file_without_an_extension_is_no_smiles(study, tmp_path):
+    (tmp_path / "molecules").write_text("smiles\nCCO\nCCN\n")
+    found = longhop.predict(study, str(tmp_path / "molecules"))
+    assert torch.equal(found, longhop.predict(study, ["CCO", "CCN"]))

@@ -38,14 +38,14 @@ def test_a_single_run_has_its_command_too(workspace):
 def test_rows_are_marked_for_their_data_schedule_and_range(tmp_path):
     write_run(tmp_path, "experiment=zinc/gps", model="gps_gin")
     cut = "dataset=cora trainer.limit_train_batches=1"
-    for fold, hops in (1, 2.0), (4, 3.0):
-        path = write_run(tmp_path, cut, fold=fold, steps_per_epoch=1)
-        found = {"summary": {"range": hops}, "layers": [], "distances": []}
+    for fold, hops, epoch in (1, 2.0, 1), (4, 3.0, 1), (5, 9.0, 2):  # the last is not the best
+        path = write_run(tmp_path, cut, fold=fold, steps_per_epoch=1, best_epoch=1)
+        found = {"epoch": epoch, "summary": {"range": hops}, "layers": [], "distances": []}
         (path / "diagnosis.json").write_text(json.dumps(found))
     write_run(tmp_path, "model=gin", status="interrupted")
     cora, zinc = one_table(tmp_path)
     assert (cora["Schedule"], cora["Range"]) == ("100 epochs cut to 1 steps", "2.5")
-    assert cora["Command"] == f"longhop train -m {cut} dataset.fold=1,4"
+    assert cora["Command"] == f"longhop train -m {cut} dataset.fold=1,4,5"
     assert (zinc["Schedule"], zinc["Notes"]) == (
         "2,000 epochs",
         "not known to be the official data",

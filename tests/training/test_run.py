@@ -11,7 +11,8 @@ from support.outcome import assert_same_outcome
 
 from longhop import ops
 from longhop.errors import UserError
-from longhop.run_folder import RunFolder, read_table
+from longhop.launching import attempt
+from longhop.run_folder import RunFolder, one_run, read_table, write_table
 from longhop.training.evaluation import evaluate
 from longhop.training.experiment import Experiment
 from longhop.training.history import History
@@ -207,3 +208,23 @@ def test_runs_of_format_1_still_open(model, tmp_path):
     result = folder.read_result()
     scores = evaluate(folder, [("cache_dir", str(tmp_path)), ("trainer.accelerator", "cpu")])
     assert scores == pytest.approx({k: result[k] for k in ("metric", "val", "test")}, abs=1e-4)
+
+
+def test_a_table_may_gain_and_lose_columns(tmp_path):
+    write_table(tmp_path / "t.csv", [{"a": 1, "b": 2}, {"a": 3, "c": 4}])
+    assert (tmp_path / "t.csv").read_text() == "a,b,c\n1,2,nan\n3,nan,4\n"
+
+
+def test_a_figure_that_fails_leaves_the_score(workspace, monkeypatch):
+    monkeypatch.setattr("longhop.reporting.figures.draw_run", lambda folder: 1 / 0)
+    attempt.train(workspace.experiment(f"{NOISY} trainer.max_epochs=1").config)
+    (folder,) = workspace.folders()
+    assert folder.status == "finished"
+    assert "could not be drawn" in folder.train_log.read_text()
+    with pytest.raises(UserError, match="Name a run's folder"):
+        one_run(folder.last_checkpoint)
+
+
+def test_data_without_folds_has_one_run_for_a_seed(workspace):
+    plain, numbered = (workspace.experiment(f"{NOISY} {fold}") for fold in ("", "+dataset.fold=0"))
+    assert plain.run_path(plain.load_graphs()) == numbered.run_path(numbered.load_graphs())

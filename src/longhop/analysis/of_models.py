@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from longhop.analysis import NODES, PROBES
 from longhop.analysis.diagnosis import Diagnosis
 from longhop.data.pyg import as_graph_list
 from longhop.diagnostics.fit import explained
@@ -33,8 +34,8 @@ def diagnose(
     layers: Sequence[nn.Module] | None = None,
     fit: float | None = None,
     max_graphs: int = 32,
-    nodes: int = 128,
-    probes: int = 32,
+    nodes: int = NODES,
+    probes: int = PROBES,
 ) -> Diagnosis:
     """Measure a PyG model on a sample of `graphs`. The model and the graphs stay as they are.
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import torch
 
+from longhop.analysis import NODES, PROBES
 from longhop.analysis.diagnosis import Diagnosis
 from longhop.console import console
 from longhop.data.store import Store
@@ -13,6 +14,7 @@ from longhop.diagnostics import tracing
 from longhop.diagnostics.fit import explained
 from longhop.diagnostics.measurements import measure
 from longhop.diagnostics.verdict import GOOD_FIT
+from longhop.errors import UserError
 from longhop.models import Model
 from longhop.run_folder import RunFolder
 from longhop.tasks import Task
@@ -27,14 +29,16 @@ def diagnose_run(
     settings: Sequence[tuple[str, object]] = (),
     *,
     graphs: int | None = None,
-    nodes: int = 128,
-    probes: int = 32,
+    nodes: int = NODES,
+    probes: int = PROBES,
     last: bool = False,
 ) -> Diagnosis:
     """Of the best epoch or the `last`, on validation graphs. The fit is on training graphs."""
     checkpoint = read_checkpoint(folder.last_checkpoint if last else folder.best_checkpoint)
     experiment, store = reopen(checkpoint, settings)
     uses_gpu = experiment.trainer.accelerator != "cpu" and torch.cuda.is_available()
+    if not uses_gpu and experiment.trainer.accelerator in ("gpu", "cuda"):
+        raise UserError("torch finds no GPU. Set trainer.accelerator=cpu.")
     device, task = torch.device("cuda" if uses_gpu else "cpu"), experiment.task(store)
     model = experiment.model(replace(store.schema, target=task.target)).to(device).eval()
     fits, history = [], checkpoint["longhop"]["history"]
@@ -53,7 +57,7 @@ def diagnose_run(
         measured["by_layer"] = history["by_layer"][epoch - 1]
     title = f"{experiment.model_label} on {experiment.dataset.name}, epoch {epoch}"
     is_later = fits[-1] < GOOD_FIT <= fits[0]
-    measured |= {"level": task.target.level, "fit_is_of_last_epoch": is_later}
+    measured |= {"level": task.target.level, "epoch": epoch, "fit_is_of_last_epoch": is_later}
     return Diagnosis(title, fits[0 if is_later else -1], measured)
 
 

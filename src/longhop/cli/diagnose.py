@@ -5,8 +5,8 @@ import textwrap
 from pathlib import Path
 
 from longhop.allocator import keep_freed_memory, use_huge_pages
-from longhop.cli.evaluate import RUN_KEYS, setting
-from longhop.cli.options import bounded
+from longhop.analysis import NODES, PROBES
+from longhop.cli.options import RUN_KEYS, bounded, setting
 from longhop.run_folder import one_run
 
 
@@ -21,8 +21,10 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="by default the run's")
     parser.add_argument("--last", action="store_true", help="the last epoch, and not the best")
     parser.add_argument("--graphs", type=bounded(int, 1), help="by default 32, or a smaller batch")
-    parser.add_argument("--nodes", type=bounded(int, 1), default=128, help="for the influence")
-    parser.add_argument("--probes", type=bounded(int, 2), default=32, help="for the sensitivity")
+    parser.add_argument("--nodes", type=bounded(int, 1), default=NODES, help="for the influence")
+    parser.add_argument(
+        "--probes", type=bounded(int, 2), default=PROBES, help="for the sensitivity"
+    )
     options = parser.parse_intermixed_args(arguments)
     settings = [setting(text, RUN_KEYS) for text in options.settings]
     folder = one_run(options.run_dir)

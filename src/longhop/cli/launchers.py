@@ -52,7 +52,7 @@ class _Launcher(Launcher):
             each = JobReturn(cfg=None, status=JobStatus.COMPLETED)
             each.job = job  # type: ignore[attr-defined]
             each.return_value = status.result.get("val")
-            if status.state not in ("finished", "queued", "running"):
+            if status.is_missing:
                 each.status, each.return_value = JobStatus.FAILED, UserError(status.describe())
             returns.append(each)
         return returns
@@ -103,6 +103,11 @@ class Slurm(_Launcher):
     def run(self, jobs: list[Job]) -> None:
         from longhop.launching import cluster
 
+        if any("WANDB_API_KEY" in job.environment for job in jobs):
+            raise UserError(
+                "hydra.job.env_set is saved with Slurm's jobs, so it must not hold WANDB_API_KEY. "
+                "Export the key in your shell, or use `wandb login`."
+            )
         cluster.submit(jobs, self.settings)
         sweeper = self.config.hydra.runtime.choices["hydra/sweeper"]
         if self.settings.wait or sweeper not in _NEED_NO_SCORES:

@@ -29,8 +29,7 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("group", nargs="?", choices=GROUPS, help="show only this group")
     chosen = parser.parse_args(arguments).group
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `longhop list | head`
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `longhop list | head`
     for group in [chosen] if chosen else GROUPS:
         print(f"{group}=")
         for name, description in options(group).items():

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from longhop.allocator import use_huge_pages
+from longhop.cli.options import bounded
 from longhop.errors import UserError
 from longhop.files import without_extensions
 from longhop.run_folder import find_checkpoints
@@ -23,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("paths", nargs="+", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("-o", "--output", type=Path, help="by default INPUT_predictions.csv here")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
-    parser.add_argument("--batch-size", type=int, metavar="GRAPHS")
+    parser.add_argument("--batch-size", type=bounded(int, 1), metavar="GRAPHS")
     tables = parser.add_argument_group("tables")
     tables.add_argument("--smiles", metavar="COLUMN", help="if it is not obvious")
     for level in _TABLES:
@@ -43,8 +44,6 @@ def main(arguments: list[str]) -> None:
         *runs, path = runs
     if not runs:
         parser.error("name a run's folder, and then the input")
-    if options.batch_size is not None and options.batch_size < 1:
-        parser.error("--batch-size must be at least 1")
     for each in *options.paths, *tables.values():
         if not each.exists():
             raise UserError(f"There is no {each}. A path with spaces needs quotation marks.")

@@ -1,15 +1,9 @@
 """longhop report"""
 
 import argparse
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from longhop.cli.hydra_app import compose_each
-from longhop.cli.list import options
+from longhop.cli.presets import full_length, similar_presets
 from longhop.console import console
 from longhop.errors import UserError
 from longhop.files import write_bytes, write_text
@@ -19,7 +13,7 @@ from longhop.reporting.curves import curves_of
 from longhop.reporting.grid import grid_of, plain
 from longhop.reporting.provenance import one_table
 from longhop.reporting.published import add_published
-from longhop.reporting.runs import Run, is_run, read_runs, walk
+from longhop.reporting.runs import is_run, read_runs, walk
 from longhop.reporting.sweeps import describe_jobs, find_jobs
 from longhop.reporting.web_page import as_html
 
@@ -59,7 +53,7 @@ def main(arguments: list[str]) -> None:
     comparisons, problems = compare(runs)
     problems += describe_jobs(jobs)
     for comparison in comparisons:
-        add_published(comparison, _presets, chosen.official)
+        add_published(comparison, similar_presets, chosen.official)
     curves = [[curves_of(group, damaged) for group in each.groups] for each in comparisons]
     grids, problems = list(map(grid_of, comparisons)), list(map(plain, damaged + problems))
     formats.show(grids, problems)
@@ -74,7 +68,9 @@ def main(arguments: list[str]) -> None:
         raise UserError(f"Cannot write to {output} ({error.strerror}). Give --output.") from error
     write_bytes(output / "report.csv", formats.as_csv(comparisons))
     if chosen.one_table:
-        grids = [grid for grid in [one_table(comparisons, _epochs, chosen.official)] if grid.rows]
+        grids = [
+            grid for grid in [one_table(comparisons, full_length, chosen.official)] if grid.rows
+        ]
     write_text(output / "report.md", formats.as_markdown(grids, problems))
     write_text(output / "report.tex", formats.as_latex(grids, problems))
     if chosen.figure and comparisons:
@@ -82,31 +78,3 @@ def main(arguments: list[str]) -> None:
 
         draw_layers(comparisons, curves, output / "report.png")
     console.print(plain(f"Report: {output / 'report.html'}"))
-
-
-def _presets(run: Run) -> list[tuple[str, Any]]:
-    """Composing one is slow, so only those of the run's data set, model and length."""
-    model, epochs = run.result["model"], run.settings.get("trainer.max_epochs")
-    wrapper = model.partition("_")[0]
-    family = wrapper if wrapper in ("gps", "neuralwalker") else model
-    starts = tuple(f"{run.result['dataset']}/{name}" for name in (family, "best"))
-    names = [name for name in _comments() if name.startswith(starts) and _epochs(name) == epochs]
-    return [(_comments()[name], _composed(name)) for name in names]
-
-
-@cache
-def _comments() -> dict[str, str]:
-    return options("experiment")
-
-
-@cache
-def _epochs(preset: str) -> int | None:
-    if preset not in _comments():
-        return None
-    text = (files("longhop.configs") / "experiment" / f"{preset}.yaml").read_bytes()
-    return yaml.safe_load(text)["trainer"]["max_epochs"]
-
-
-@cache
-def _composed(preset: str) -> dict[str, Any]:
-    return compose_each([f"experiment={preset}"])[0]

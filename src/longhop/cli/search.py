@@ -20,16 +20,18 @@ from longhop.console import console
 from longhop.errors import UserError
 from longhop.files import value_digest, write_text
 from longhop.job_record import JobStatus
+from longhop.run_folder import CIRCUMSTANCES, HARDWARE
 
 if TYPE_CHECKING:
     from optuna import Study, Trial
 
-_REPLICATES = "seed", "dataset.fold"
-_NOT_SEARCHED = *_REPLICATES, "name", "reuse", "data_dir", "cache_dir", "output_dir"
+_REPLICATES = "seed", "dataset.fold", "dataset.split_seed"
+_NOT_SEARCHED = *_REPLICATES, *CIRCUMSTANCES, *(f"trainer.{key}" for key in HARDWARE)
+_DATA = "dataset", *(f"dataset.{k}" for k in ("path", "targets", "split", "fractions", "num_folds"))
 
 
 class Search(SummarisingSweeper):
-    """A trial runs every seed and fold, and its score is their mean."""
+    """A trial runs every seed, fold and split, and its score is their mean."""
 
     def __init__(
         self,
@@ -62,8 +64,10 @@ class Search(SummarisingSweeper):
         ]
         if not space:
             raise UserError("A search needs a range, as in 'optimizer.lr=interval(0.001,0.01)'.")
-        if any(each.key_or_group == "dataset" for each in space):
-            raise UserError("Scores on different data sets cannot be compared. Search on each.")
+        if any(each.key_or_group in _DATA for each in space):
+            raise UserError(
+                "Scores on different data sets or splits do not compare. Search on each."
+            )
         replicates = grid([each for each in overrides if each not in space])
         if self.trials * len(replicates) > MAX_JOBS:
             raise UserError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
@@ -89,7 +93,12 @@ class Search(SummarisingSweeper):
 
     @contextmanager
     def _saved_trials(self, overrides: list[Override]) -> Iterator[list[dict[str, Any]]]:
-        lines = sorted(str(o.input_line) for o in overrides if o.key_or_group not in _NOT_SEARCHED)
+        lines = sorted(
+            str(each.input_line)
+            for each in overrides
+            if each.key_or_group not in _NOT_SEARCHED
+            or (each.is_sweep_override() and each.key_or_group not in _REPLICATES)
+        )
         key = value_digest([self.method, self.seed, lines])[:12]
         path = self.whole.study / job_record.FOLDER / f"trials-{key}.json"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -57,7 +57,7 @@ class SummarisingSweeper(Sweeper):
         with resumable(self.whole):
             self.explore(parse([*self._params, *arguments], self.hydra_context.config_loader))
         found = statuses(list({job.record.path: job.record for job in self._jobs}.values()))
-        failed = [job for job in found if job.state not in ("finished", "queued", "running")]
+        failed = [job for job in found if job.is_missing]
         if ranks.is_first():
             studies = shlex.join(sorted({str(job.study) for job in self._jobs}))
             lines = [f"Jobs: {count_states(found)}.", *(job.describe() for job in failed)]

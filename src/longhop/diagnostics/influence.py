@@ -36,7 +36,7 @@ class Influence:
     of_the_graphs: dict[str, float]  # the mean resistance and commute time, if they are computed
 
 
-def measure_influence(trace: Trace, sample: NodeSample, *, by_resistance: bool) -> Influence:
+def measure_influence(trace: Trace, sample: NodeSample) -> Influence:
     """The summary has, for a node v and over the nodes u with a path to it:
 
     range             Σ I · hops / Σ I (Bamberger et al. 2025), and the same by resistance
@@ -52,10 +52,7 @@ def measure_influence(trace: Trace, sample: NodeSample, *, by_resistance: bool) 
     longest = max(int(one.hops.max()) for one in rounds)
     in_degree, total = trace.batch.graph.in_degree.cpu(), sample.total
     nodes = torch.stack([one.nodes for one in rounds])
-    resistances, of_the_graphs = (by_resistance and resistances_to(nodes, trace.batch)) or (
-        None,
-        {},
-    )
+    resistances, of_the_graphs = resistances_to(nodes, trace.batch) or (None, {})
 
     def by_hops(one: Round, values: Tensor) -> Tensor:
         table = torch.zeros(sample.num_graphs, longest + 2, dtype=torch.float64)

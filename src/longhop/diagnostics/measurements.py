@@ -16,7 +16,7 @@ _DRAWN_NODES = 200
 def measure(trace: Trace, supervised: Tensor | None, *, probes: int, nodes: int) -> dict[str, Any]:
     """`supervised` [N] marks the nodes whose outputs count. The keys are in docs/diagnostics.md."""
     sample = NodeSample(trace.batch, supervised, nodes)
-    influence = measure_influence(trace, sample, by_resistance=True)
+    influence = measure_influence(trace, sample)
     # Attention and walks do not squeeze through the edges, and show it by going further.
     is_local = influence.depth <= trace.hops if trace.is_local is None else trace.is_local
     is_local &= not influence.summary["pathless_share"].mean > 1e-9

@@ -12,7 +12,7 @@ from longhop.job_record import JobRecord
 from longhop.run_folder import RunFolder
 
 
-def train(config: dict[str, Any], record: JobRecord | None = None) -> RunFolder:
+def train(config: dict[str, Any], record: JobRecord | None = None) -> None:
     import torch
 
     from longhop.training.experiment import Experiment
@@ -32,7 +32,6 @@ def train(config: dict[str, Any], record: JobRecord | None = None) -> RunFolder:
         raise UserError("The GPU is out of memory. Lower dataset.batch_size.") from error
     if run.trainer.is_global_zero:
         _show_scores(run.folder)
-    return run.folder
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from os import PathLike
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -69,11 +70,14 @@ def _read(graphs: Any, schema: Schema) -> Request:
         is_text
         and (
             schema.inputs.format != "smiles"
+            or isfile(graphs)  # noqa: PTH113, as Path raises on a long SMILES
             or without_extensions(Path(graphs)) != Path(graphs).name
         )
     ):
         return InputFiles(Path(graphs).expanduser(), {}, Dialect(), None).read(schema)
     if isinstance(graphs, pd.DataFrame):
+        if graphs.empty:
+            raise UserError("The data frame is empty.")
         cells = {str(name): column.astype(object).fillna("") for name, column in graphs.items()}
         return inputs.from_molecule_table(Table.of("the data frame", cells), None, schema)
     graphs = [graphs] if is_text else graphs

@@ -1,6 +1,5 @@
 """A config's learning curves and diagnostics, to be drawn beside others'."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,8 +70,7 @@ def _learning(group: Group, problems: list[str]) -> dict[str, Points]:
 def _layers(run: Run) -> dict[str, Points]:
     """From `longhop diagnose`, or else the snapshot that is nearest the best epoch."""
     rows: list[dict[str, float]] = []
-    if run.folder.diagnosis.exists():
-        found = json.loads(run.folder.diagnosis.read_bytes())
+    if found := run.diagnosis():
         rows = found["layers"] + found["distances"]
     elif run.folder.diagnostics.exists():
         rows, best = read_table(run.folder.diagnostics), run.result["best_epoch"]

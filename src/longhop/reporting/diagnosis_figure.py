@@ -30,7 +30,8 @@ def draw_diagnosis(found: Found, path: Path) -> None:
     panels: list[Callable[[Axes, Found], None]] = [
         partial(_by_layer, *item) for item in layers.items()
     ]
-    panels += [_by_distance, _shares, _example, *([_depths] if "by_layer" in found else [])]
+    panels += [_by_distance, _shares, _example]
+    panels += [_depths] if "q" in found.get("by_layer", ()) else []
     figure = Figure(figsize=(16, 7.4), layout="constrained")
     figure.suptitle(f"{found['title']}: {found['verdict']}", parse_math=False)
     places = figure.add_gridspec(2, 4)

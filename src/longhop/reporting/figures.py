@@ -64,6 +64,8 @@ def _draw_depth(folder: RunFolder, result: dict[str, Any]) -> None:
     """Each column of layers.csv through training, and at the best epoch."""
     rows = read_table(folder.layers)
     names = [name for name in rows[0] if name in _LAYER_TITLES]
+    if not names:  # a model from outside has columns of its own
+        return
     epoch, layer = (np.array([row[key] for row in rows], int) for key in ("epoch", "layer"))
     figure = Figure(figsize=(10, 3.2 * len(names)), layout="constrained")
     figure.suptitle(f"{result['model']} on {result['dataset']}", parse_math=False)

@@ -1,6 +1,5 @@
 """All configs in one table, each with what it takes to repeat it."""
 
-import json
 import re
 import shlex
 import statistics
@@ -105,8 +104,8 @@ def _hardware(run: Run) -> str:
 
 
 def _range(run: Run) -> float | None:
-    with suppress(OSError, ValueError, LookupError, TypeError):  # the curves name a damaged file
-        return float(json.loads(run.folder.diagnosis.read_bytes())["summary"]["range"])
+    with suppress(Exception):  # the curves name a damaged file
+        return float((run.diagnosis() or {})["summary"]["range"])
     return None
 
 

@@ -1,5 +1,6 @@
 """Finding run folders, and reading what a report needs of them."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,7 +18,6 @@ Settings = dict[str, Any]
 _DEPTH = 5  # a wrong path must not search a disk
 _COMPARED = "model", "encoding", "objective", "optimizer", "scheduler", "trainer", "pretrained"
 _HARDWARE = [f"trainer.{key}" for key in HARDWARE]
-YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ class Run:
     @cached_property
     def settings(self) -> Settings:
         return settings_of(self.config)
+
+    def diagnosis(self) -> dict[str, Any] | None:
+        """Unless it is of another epoch than the best, which the scores are of."""
+        if not self.folder.diagnosis.exists():
+            return None
+        found, best = json.loads(self.folder.diagnosis.read_bytes()), self.result["best_epoch"]
+        return found if found.get("epoch", best) == best else None
 
 
 def flat(node: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -102,7 +109,7 @@ def read_runs(folders: Iterable[Path]) -> tuple[list[Run], list[str]]:
 def _read(folder: RunFolder) -> Run:
     if (result := folder.read_result()) is None:
         raise ValueError("it has no result.json")
-    run = Run(folder, result, yaml.load(folder.config.read_bytes(), YAML_LOADER))
+    run = Run(folder, result, yaml.load(folder.config.read_bytes(), yaml.CSafeLoader))
     texts = result["dataset"], result["model"], result["metric"], result["data"]["fingerprint"]
     numbers = [*run.replicate, result["higher_is_better"], *result["train_seconds"]]
     if run.is_finished:

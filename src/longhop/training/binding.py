@@ -61,7 +61,7 @@ def bind(
     parameters = {name: p for name, p in parameters.items() if name not in supplied}
     hints |= {name: _TENSOR for name, hint in hints.items() if hint is torch.Tensor}
     prefix = f"{key}." if key else ""
-    values = {name: value for name, value in values.items() if name != "_target_"}
+    values = without(values, ["_target_"])
     for name in *values, *given:
         if name not in parameters and not takes_any:
             raise UserError(f"There is no key {prefix}{name}. {choices(name, parameters)}")

@@ -95,7 +95,7 @@ class Experiment:
 
     def fold(self, store: Store) -> int | None:
         """None for data that has no folds to tell apart."""
-        return store.fold if len(store.schemas) > 1 else self.dataset.fold
+        return store.fold if len(store.schemas) > 1 else None
 
     def task(self, store: Store) -> Task:
         if (rate := self.objective.mask_rate) is not None:

@@ -1,6 +1,8 @@
 """The experiment and the data of a stored run."""
 
 from collections.abc import Sequence
+from importlib.resources import files
+from os.path import isdir
 from typing import Any
 
 from omegaconf import OmegaConf
@@ -20,6 +22,9 @@ def reopen(
         accelerator="auto", devices=1, num_nodes=1, precision="32-true",
         limit_val_batches=1.0, limit_test_batches=1.0, compile=False, cuda_graphs=False,
     )  # fmt: skip
+    # The run may be from another machine, or from a home that Path would raise on.
+    if not isdir(config.cache_dir):  # noqa: PTH112
+        config.cache_dir = OmegaConf.load(str(files("longhop.configs") / "config.yaml")).cache_dir
     for key, value in settings:
         OmegaConf.update(config, key, value)
     experiment = Experiment(OmegaConf.to_container(config))  # type: ignore[arg-type]

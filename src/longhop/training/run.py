@@ -78,7 +78,10 @@ class Run:
             with self._recorded(earlier) if writes else nullcontext():
                 self._fit_and_test(resuming)
                 if writes and draw is not None:
-                    draw(self.folder)
+                    try:
+                        draw(self.folder)
+                    except Exception as error:  # which must not cost the run its score
+                        self._say(f"The figures could not be drawn: {error!r}")
 
     def _fit_and_test(self, resuming: bool) -> None:
         if not self.learner.is_complete:

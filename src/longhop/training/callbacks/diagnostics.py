@@ -58,7 +58,7 @@ class Diagnostics(Callback):
                 sample = NodeSample(
                     batch, learner.task.supervised_nodes(batch), self.settings.nodes
                 )
-                influence = measure_influence(trace, sample, by_resistance=True)
+                influence = measure_influence(trace, sample)
                 learner.history.influence.append({"epoch": epoch, **summary_row(influence)})
             layers = diagnose_layers(trace, probes=self.settings.probes, sample=sample)
         learner.history.diagnostics += [{"epoch": epoch, **row} for row in layers]
