@@ -1,0 +1,5 @@
+defaults:
+  - laplacian
+  - _self_
+
+batch_size: 64

@@ -1,0 +1,5 @@
+defaults:
+  - adamw
+  - _self_
+
+lr: 0.003
