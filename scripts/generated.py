@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import hydra
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
+from longhop.cli.hydra_app import resolved
 from longhop.data.packing import pack_single_graph, pack_splits
 from longhop.data.sample import Sample
 from longhop.data.schema import Target
@@ -15,6 +17,13 @@ from longhop.data.store import Store
 
 _ATOM_CATEGORIES = 119, 5, 12, 12, 10, 6, 6, 2, 2  # as in OGB's molecules
 _BOND_CATEGORIES = 5, 6, 2
+
+
+def compose(choice: str) -> dict:
+    """The config of these overrides, which may choose a data set from here."""
+    with hydra.initialize_config_module("longhop.configs", version_base="1.3"):
+        path = f"hydra.searchpath=['file://{Path(__file__).resolve().parent / 'configs'}']"
+        return resolved(hydra.compose("config", [path, *choice.split()]))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,24 +5,24 @@ With --device=cpu it runs what a CPU can, to test this script.
 
 import argparse
 import copy
+import multiprocessing
 import os
-import statistics
 import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import hydra
 import torch
-from timing import HERE, KEEPS_AMP_DEPTH, baseline, header, row, step_seconds
+from generated import compose
+from gpu_bench import WORKLOADS, time_workloads
 
 from longhop import ops
-from longhop.cli.hydra_app import resolved
 from longhop.cli.list import options
 from longhop.launching.job import Job
-from longhop.launching.local import run_locally
+from longhop.launching.local import run_locally, start_importing
 from longhop.ops.segment_attention import segment_attention
 from longhop.training.experiment import Experiment
 from longhop.training.fixed_steps import FixedSteps
@@ -36,36 +36,6 @@ MODELS = [
 ]
 GPS = "model=gps model.attention.dropout=0"
 REPLAYED = "model=gin encoding=rwse", "model=amp model/backbone=gatedgcn", "model=nba", GPS
-# Each preset's model and batch size, on generated graphs of its data's size and degree.
-PEPTIDES = "dataset=shaped dataset.nodes=151 dataset.spread=0.55 dataset.outputs=10"
-ZINC = "dataset=shaped dataset.nodes=23 dataset.spread=0.2"
-VOC = (
-    "dataset=shaped dataset.shape=planar dataset.nodes=479 dataset.spread=0.02 dataset.outputs=21 "
-    "dataset.loss=weighted_cross_entropy dataset.graphs=1000"
-)
-WORKLOADS = {
-    **dict.fromkeys(
-        (f"peptides_func/{name}" for name in ("gcn", "gin", "gatedgcn", "nba_gcn", "gps")),
-        f"{PEPTIDES} dataset.batch_size=200 dataset.graphs=4000",
-    ),
-    "peptides_func/gcn_plus": f"{PEPTIDES} dataset.batch_size=16 dataset.graphs=4000",
-    "pascalvoc_sp/gatedgcn": f"{VOC} dataset.batch_size=50",
-    "pascalvoc_sp/nba_gin": f"{VOC} dataset.batch_size=30",
-    "pascalvoc_sp/gps": f"{VOC} dataset.batch_size=50",
-    "zinc/gps": f"{ZINC} dataset.batch_size=32",
-    "zinc/neuralwalker": f"{ZINC} dataset.batch_size=50 trainer.limit_train_batches=3",
-    "zinc/neuralwalker_conv": f"{ZINC} dataset.batch_size=50",
-    "sssp/gcn": "",
-    "sssp/amp_gin": "",
-}
-NEVER_FIXED = "pascalvoc_sp/nba_gin", "zinc/neuralwalker", "zinc/neuralwalker_conv"
-COMPILED = "peptides_func/gatedgcn", "zinc/gps"  # compiling them all would take too long
-
-
-def compose(choice: str) -> dict:
-    with hydra.initialize_config_module("longhop.configs", version_base="1.3"):
-        path = f"hydra.searchpath=['file://{HERE / 'configs'}']"
-        return resolved(hydra.compose("config", [path, *choice.split()]))
 
 
 def small(choice: str) -> tuple:
@@ -92,8 +62,10 @@ def check_model(choice: str, device: torch.device) -> None:
     for where in device, torch.device("cpu"):
         model, task, store = small(choice)
         model, batch = model.to(where), store.to(where).batch(store.split("train")[:16], where)
-        results.append([model.eval()(batch), *gradients(model, model.loss(batch, task))])
-        assert all(x.isfinite().all() for x in gradients(model, model.train().loss(batch, task)))
+        with ops.plainly():  # the tests hold the CPU's kernels to these, and they compile slowly
+            results.append([model.eval()(batch), *gradients(model, model.loss(batch, task))])
+            trained = gradients(model, model.train().loss(batch, task))
+        assert all(x.isfinite().all() for x in trained)
     assert_near(*results)
 
 
@@ -121,10 +93,7 @@ def check_attention_dropout(device: torch.device) -> None:
 
 def check_triton_scan(device: torch.device) -> None:
     os.environ["LONGHOP_TRITON"] = "1"
-    try:
-        check_model("model=neuralwalker model/sequence=mamba", device)
-    finally:
-        del os.environ["LONGHOP_TRITON"]
+    check_model("model=neuralwalker model/sequence=mamba", device)
 
 
 def check_replayed_run(device: torch.device, precision: str) -> None:
@@ -145,18 +114,21 @@ def check_replayed_run(device: torch.device, precision: str) -> None:
 
 
 def checks(device: torch.device) -> Iterator[tuple[str, Callable[[], None]]]:
-    for choice in MODELS:
-        yield choice, partial(check_model, choice, device)
+    """The slowest first."""
+    yield f"compiled: {GPS}", partial(check_fixed_steps, GPS, device, True)
+    for precision in "32", "bf16-mixed":
+        yield f"a replayed run in {precision}", partial(check_replayed_run, device, precision)
     yield "Triton scan", partial(check_triton_scan, device)
     yield "dropout in padded attention", partial(check_attention_dropout, device)
     for choice in REPLAYED:
         yield f"replayed: {choice}", partial(check_fixed_steps, choice, device, False)
-    for precision in "32", "bf16-mixed":
-        yield f"a replayed run in {precision}", partial(check_replayed_run, device, precision)
-    yield f"compiled: {GPS}", partial(check_fixed_steps, GPS, device, True)
+    for choice in MODELS:
+        yield choice, partial(check_model, choice, device)
 
 
 def passes(name: str, check: Callable[[], None]) -> bool:
+    torch.set_num_threads(1)
+    torch.backends.cudnn.allow_tf32 = False  # or convolutions would differ from the CPU's
     try:
         check()
     except Exception:
@@ -166,45 +138,12 @@ def passes(name: str, check: Callable[[], None]) -> bool:
     return True
 
 
-def time_workloads(presets: list[str], device: torch.device, scratch: Path) -> bool:
-    """Through the workers of a sweep, which start faster than commands do."""
-    modes = {"Default": "", "Compiled": "trainer.compile=true"}
-    if device.type == "cuda":
-        modes = {"Default": "", "Replayed": "trainer.cuda_graphs=true", "Both": "trainer=gpu_fast"}
-    jobs = {}
-    for preset in presets:
-        count = None if preset in COMPILED else 1 if preset in NEVER_FIXED else -1
-        own = dict(list(modes.items())[:count])
-        for mode, switch in (
-            own | {"Triton": ""} if preset == "zinc/neuralwalker" else own
-        ).items():
-            choice = (
-                f"experiment={preset} trainer.accelerator={device.type} output_dir='{scratch}' "
-                f"name={mode} diagnostics=none trainer.max_epochs=3 trainer.limit_train_batches=20 "
-                f"trainer.limit_val_batches=1 trainer.limit_test_batches=1 {KEEPS_AMP_DEPTH}"
-            )
-            config = compose(f"{choice} {WORKLOADS[preset]} {switch}")
-            jobs[preset, mode] = Job(
-                config, environment={"LONGHOP_TRITON": str(int(mode == "Triton"))}
-            )
-    run_locally(list(jobs.values()))
-    results = {key: job.record.result() for key, job in jobs.items()}
-    times = {key: step_seconds(r) for key, r in results.items() if r.get("status") == "finished"}
-    for key in jobs.keys() - times.keys():
-        print(f"FAILED {' '.join(key)}: {jobs[key].record.read().get('error')}")
-    done = [preset for preset in presets if (preset, "Default") in times]
-    plain = baseline(*(jobs[preset, "Default"].record.folder.path for preset in done))
-    modes["Triton"] = ""
-    header("Preset", "PyG step", *modes)
-    best = []
-    for preset, theirs in zip(done, map(step_seconds, plain), strict=True):
-        ratios = {mode: theirs / times[preset, mode] for mode in modes if (preset, mode) in times}
-        cells = (f"{ratios[mode]:.1f}x" if mode in ratios else "" for mode in modes)
-        row(preset, f"{1000 * theirs:.1f} ms", *cells)
-        best.append((ratios["Default"], max(ratios.values())))
-    default, fastest = map(statistics.geometric_mean, zip(*best, strict=True))
-    print(f"\nGeometric mean: {default:.1f}x by default, {fastest:.1f}x in the best mode")
-    return len(times) == len(jobs)
+def run_checks(device: torch.device) -> list[bool]:
+    """Each in a process of its own: after a fault on the GPU, every later call would fail too."""
+    start_importing()
+    context, at_once = multiprocessing.get_context("forkserver"), min(os.cpu_count(), 8)
+    with ProcessPoolExecutor(at_once, context, max_tasks_per_child=1) as pool:
+        return list(pool.map(passes, *zip(*checks(device), strict=True)))
 
 
 def main() -> None:
@@ -217,8 +156,7 @@ def main() -> None:
     if unknown := set(chosen.presets) - WORKLOADS.keys():
         parser.error(f"{', '.join(unknown)}: choose from {', '.join(WORKLOADS)}")
     device = torch.device("cuda:0" if chosen.device == "cuda" else "cpu")
-    torch.backends.cudnn.allow_tf32 = False  # or convolutions would differ from the CPU's
-    outcomes = [passes(name, check) for name, check in checks(device)]
+    outcomes = run_checks(device)
     with tempfile.TemporaryDirectory() as scratch:
         outcomes.append(time_workloads(chosen.presets or list(WORKLOADS), device, Path(scratch)))
     sys.exit(None if all(outcomes) else f"{outcomes.count(False)} checks failed.")
