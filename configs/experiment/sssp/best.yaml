@@ -1,0 +1,11 @@
+# @package _global_
+# Ours. The best published is PH-DGN's, column "Eccentricity": log10 MSE -0.935
+defaults:
+  - override /dataset: preset/sssp_l1
+  - override /model: preset/sssp_best
+  - override /optimizer: preset/lr_0.003
+  - override /scheduler: preset/warmup_1
+
+trainer:
+  max_epochs: 30
+  gradient_clip_val: 1.0

@@ -1,0 +1,5 @@
+defaults:
+  - cosine
+  - _self_
+
+warmup_epochs: 1
