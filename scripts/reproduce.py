@@ -12,13 +12,15 @@ from longhop.run_folder import RunFolder, find_checkpoints, study_path
 
 OUTPUT_DIR = "outputs/results"
 
-_SSSP = "experiment=sssp/best trainer.max_epochs=20 seed=0,1,2 encoding=none"
-_PEPTIDES = "experiment=peptides_func/gcn trainer.max_epochs=20 dataset.batch_size=32 seed=0,1"
+_SCHEDULE = "trainer.max_epochs=20 scheduler.warmup_epochs=2 trainer.gradient_clip_val=1"
+_SSSP = f"dataset=sssp dataset.batch_size=32 {_SCHEDULE}"
+_PEPTIDES = f"dataset=peptides_func encoding=rwse dataset.batch_size=32 {_SCHEDULE}"
+_GPS = "model=gps model/backbone=gcn"
+_WALKER = "model=neuralwalker model/backbone=gcn"
 _REDUCED = (
-    "model/sequence=conv model.walks.length=50 model.walks.sample_rate=0.1 "
+    f"{_WALKER} model/sequence=conv model.walks.length=50 model.walks.sample_rate=0.1 "
     "model.walks.eval_rate=0.1"
 )
-_GCN = "model/backbone=gcn"
 
 SWEEPS = [
     ("published", "experiment=peptides_func/gcn_plus"),
@@ -27,6 +29,17 @@ SWEEPS = [
     ("records", "experiment=sssp/best seed=0,1,2"),
     ("records", "experiment=laplacian/best seed=0,1,2"),
     ("records", "experiment=eccentricity/best seed=0,1,2"),
+    # Each width is the one nearest to 100,000 parameters. AMP starts as deep as the others are.
+    ("comparison", f"{_SSSP} model=gcn model.num_layers=10 model.width=94"),
+    ("comparison", f"{_SSSP} model=amp model.num_layers=5 model.width=48"),
+    ("comparison", f"{_SSSP} model=nba model.num_layers=10 model.width=83"),
+    ("comparison", f"{_SSSP} {_GPS} model.num_layers=10 model.width=32"),
+    ("comparison", f"{_SSSP} {_WALKER} model/sequence=conv model.width=59"),
+    ("comparison", f"{_PEPTIDES} model=gcn model.width=108"),
+    ("comparison", f"{_PEPTIDES} model=amp model.num_layers=2 model.width=64"),
+    ("comparison", f"{_PEPTIDES} model=nba model.width=111"),
+    ("comparison", f"{_PEPTIDES} {_GPS} model.width=40"),
+    ("comparison/reduced", f"{_PEPTIDES} {_REDUCED} model.width=57"),
 ]
 
 
