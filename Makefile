@@ -1,4 +1,4 @@
-# Python 3.11 to 3.13. Example: make bench-presets DATA_DIR=/datasets ARGS=sssp/gcn
+# Python 3.14 or later. Example: make bench-presets DATA_DIR=/datasets ARGS=sssp/gcn
 PYTHON ?= python3
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
@@ -12,17 +12,11 @@ install: .venv/installed
 	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
-# For the tests alone: wherever torch finds Triton it imports it, which slows every command.
-.venv/triton: .venv/installed
-	rm -rf $@ $@.partial && mkdir $@.partial
-	$(BIN)/pip install --constraint constraints.txt --target $@.partial "triton; sys_platform == 'linux'"
-	mv $@.partial $@
-
 run: install
 	$(BIN)/longhop train model=gatedgcn dataset=sssp model.num_layers=10 model.width=32 \
 		dataset.batch_size=64 optimizer.lr=0.003 scheduler.warmup_epochs=1 trainer.max_epochs=10
 
-test: install .venv/triton
+test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -20,8 +19,6 @@ def plain_scan(*inputs):
 
 
 SCANS = pytest.mark.parametrize("scan", [ops.selective_scan, plain_scan], ids=["kernel", "plain"])
-TRITON_FOLDER = Path(sys.prefix, "triton")  # where `make test` puts it
-HAS_TRITON = find_spec("triton") or (TRITON_FOLDER / "triton").exists()
 
 
 @SCANS
@@ -59,12 +56,12 @@ def test_shapes_are_checked(wrong):
         ops.selective_scan(*inputs)
 
 
-@pytest.mark.skipif(not HAS_TRITON, reason="needs Triton, which is for Linux only")
+@pytest.mark.skipif(not find_spec("triton"), reason="needs Triton, which torch has on Linux")
 @pytest.mark.parametrize("check", ["interpret", "compile"])
 def test_the_triton_kernel_without_a_gpu(check, tmp_path):
     """In a process of its own, because Triton chooses its interpreter when it is imported."""
     environment = {"TRITON_INTERPRET": str(int(check == "interpret")), "TRITON_HOME": str(tmp_path)}
-    environment["PYTHONPATH"] = os.pathsep.join([*sys.path, str(TRITON_FOLDER)])
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = [sys.executable, "-m", "support.triton_checks", check]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

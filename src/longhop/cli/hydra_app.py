@@ -1,5 +1,6 @@
 """Running a command under Hydra, with its mistakes put in a few words."""
 
+import argparse
 import itertools
 import math
 import os
@@ -32,6 +33,8 @@ def run_jobs(command: str, arguments: list[str], job: Callable[[dict[str, Any]],
     arguments = sorted(arguments, key=lambda text: "=" in text and not text.startswith("-"))
     os.environ[_NAME_VARIABLE] = _default_name(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, instead of printing and exiting
+    # One of Hydra 1.3's help texts is no string, which argparse refuses since Python 3.14.
+    argparse.ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
 
     @hydra.main("pkg://longhop.configs", "config", version_base="1.3")
     def task(config: DictConfig) -> Any:

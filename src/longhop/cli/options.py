@@ -3,7 +3,6 @@
 import argparse
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 from longhop.errors import UserError, choices
 
@@ -13,10 +12,10 @@ _PATHS = (
 )  # fmt: skip
 RUN_KEYS = *_PATHS, "dataset.batch_size", "trainer.accelerator"
 
-Number = TypeVar("Number", int, float)
 
-
-def bounded(kind: type[Number], least: float, most: float = math.inf) -> Callable[[str], Number]:
+def bounded[Number: (int, float)](
+    kind: type[Number], least: float, most: float = math.inf
+) -> Callable[[str], Number]:
     def number(text: str) -> Number:
         if not (math.isfinite(value := kind(text)) and least <= value <= most):
             limits = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"

@@ -93,7 +93,7 @@ def _family_graph(
 def _perturb(adjacency: NDArray[np.float64], rng: RandomState) -> NDArray[np.float64]:
     """Remove some edges, and add about as many."""
     size = len(adjacency)
-    edges = adjacency.sum() / 2
+    edges = float(adjacency.sum()) / 2
     non_edges = size * (size - 1) / 2 - edges
     if edges <= non_edges:
         keep, add = 0.9, 0.1 * edges / non_edges

@@ -2,17 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from longhop.console import track
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CHUNK = 200
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     function: Callable[[Sequence[Item]], Result],
     items: Sequence[Item],
     description: str,
@@ -29,7 +25,7 @@ def map_chunks(
     return track(results, description, len(starts))
 
 
-def map_on_all_cores(
+def map_on_all_cores[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], description: str
 ) -> list[Result]:
     """[function(item) for item in items]. Few items stay in this process."""
@@ -37,5 +33,5 @@ def map_on_all_cores(
     return [result for chunk in chunks for result in chunk]
 
 
-def _map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [function(item) for item in items]

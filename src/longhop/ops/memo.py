@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, Protocol
 
 
 class _Structure(Protocol):
@@ -10,12 +10,9 @@ class _Structure(Protocol):
     def memo(self) -> dict[object, Any]: ...
 
 
-S = TypeVar("S", bound=_Structure)
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-def structural(function: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+def structural[S: _Structure, **P, T](
+    function: Callable[Concatenate[S, P], T],
+) -> Callable[Concatenate[S, P], T]:
     """Computed once for its first argument, and for the copies that share that one's `memo`."""
 
     @wraps(function)

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class NeedsOwnShapeError(Exception):
@@ -56,7 +54,7 @@ def without_padding(x: Tensor) -> Tensor:
     return x if (is_real := real_rows_of(x)) is None else x.where(is_real, 0)
 
 
-def maybe_compiled(function: Function) -> Function:
+def maybe_compiled[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function) if mode.compiles else function
 
 

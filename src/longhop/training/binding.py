@@ -4,15 +4,13 @@ import inspect
 import json
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import pydantic
 import torch
 from hydra.utils import get_object
 
 from longhop.errors import UserError, choices
-
-T = TypeVar("T")
 
 _STRICT = pydantic.ConfigDict(
     strict=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
@@ -25,7 +23,7 @@ def without(values: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in dropped}
 
 
-def locate(node: object, key: str, base: type[T]) -> type[T]:
+def locate[T](node: object, key: str, base: type[T]) -> type[T]:
     """The class that `node["_target_"]` names. A stored config can thus call nothing else."""
     if not isinstance(node, Mapping) or "_target_" not in node:
         group = key.replace(".", "/")
@@ -46,7 +44,7 @@ def locate(node: object, key: str, base: type[T]) -> type[T]:
     return target
 
 
-def bind(
+def bind[T](
     target: type[T],
     values: Mapping[str, Any],
     key: str,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import nn
@@ -26,8 +26,6 @@ from longhop.training import settings
 from longhop.training.architecture import Architecture
 from longhop.training.binding import bind, locate, without
 from longhop.training.schedules import Schedule
-
-T = TypeVar("T")
 
 _GROUPS = "dataset model encoding optimizer scheduler trainer logger diagnostics".split()  # noqa: SIM905
 
@@ -146,7 +144,7 @@ class Experiment:
         return self.run.study / group / f"seed{self.run.seed}{fold}"
 
 
-def _settings(cls: type[T], values: Mapping[str, Any], key: str) -> T:
+def _settings[T](cls: type[T], values: Mapping[str, Any], key: str) -> T:
     return bind(cls, values, key)()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +13,6 @@ from longhop.data.batch import Batch
 from longhop.data.encodings.base import Statistic
 from longhop.data.store import Store
 from longhop.data.workers import map_on_all_cores
-
-T = TypeVar("T")
 
 _MAX_ENTRIES = 20_000_000  # nodes × (vectors + 10); the sparse solver keeps about 15 such blocks
 _MAX_DENSE_NODES = 10_000  # the time is cubic
@@ -86,7 +84,7 @@ class HeatDiagonal(Statistic):
         return "_".join(["heat", *(str(float(time)) for time in self.times)])
 
 
-def _for_each_graph(function: Callable[[Any], T], store: Store, description: str) -> list[T]:
+def _for_each_graph[T](function: Callable[[Any], T], store: Store, description: str) -> list[T]:
     """`function` takes a `spectra.WeightedEdges`."""
     columns = store.tensors["edge/sender"], store.tensors["edge/receiver"], store.edge_weights()
     bounds = store.num_edges.cumsum(0)[:-1].tolist()

@@ -1,16 +1,15 @@
 """What an embedding knows of an encoding."""
 
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Literal
 
 from torch import nn
 
 from longhop.data.encodings import Statistic
 
 Place = Literal["nodes", "edges", "messages"]
-S = TypeVar("S", bound=Statistic)
 
 
-class Encoding(nn.Module, Generic[S]):
+class Encoding[S: Statistic](nn.Module):
     """Maps a batch that has `statistic` among its encodings to, by its `place`:
 
     nodes       [N, width], which stands beside the features' embedding
