@@ -1,5 +1,5 @@
-# Python 3.14 or later. Example: make bench-presets DATA_DIR=/datasets ARGS=sssp/gcn
-PYTHON ?= python3
+# Example: make bench-presets DATA_DIR=/datasets ARGS=sssp/gcn
+PYTHON ?= python3.14
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
 
@@ -42,7 +42,7 @@ bench-presets: install
 
 # It installs nothing, so that it works offline: with .venv, or else where longhop is installed.
 gpu-check:
-	$(if $(wildcard .venv/installed),$(BIN)/python,$(PYTHON)) scripts/gpu_check.py $(ARGS)
+	$(if $(wildcard .venv/installed),$(BIN)/python,python3) scripts/gpu_check.py $(ARGS)
 
 # Example: make reproduce PART=records ARGS="hydra/launcher=slurm hydra.launcher.partition=gpu"
 reproduce: install

@@ -5,7 +5,6 @@ A copy has no checkpoints, and none of the paths of the machine that it was trai
 
 import argparse
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -71,8 +70,8 @@ def presets_not_run(results: Path) -> str:
 
 def rewritten(page: str, results: Path) -> str:
     for name, text in ("table", table(results)), ("not run", presets_not_run(results)):
-        before, _, after = re.split(f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", page)
-        page = f"{before}\n{text}\n\n{after}"
+        before, rest = page.split(start := f"<!-- {name} -->")
+        page = f"{before}{start}\n\n{text}\n\n{rest[rest.index('<!-- end -->') :]}"
     return page
 
 

@@ -84,6 +84,10 @@ from support.workspace import compose
 from longhop.training.experiment import Experiment
 from longhop.training.module import Learner
 
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+) kB", Path("/proc/self/status").read_text())[1])
+
+libraries = peak()
 store = store_of(samples_of([(1, torch.empty(2, 0)), star(100_000)], "node", "values"), "node")
 learner = Learner(Experiment(compose("model=nba", "model.width=24", "model.num_layers=3")), store)
 optimizer, losses = learner.configure_optimizers(), []
@@ -94,16 +98,13 @@ for _ in range(3):
     optimizer.step()
     losses.append(loss.item())
 assert losses[-1] < losses[0]
-print(re.search(r"VmHWM:\\s*(\\d+) kB", Path("/proc/self/status").read_text())[1])
+print(peak() - libraries)
 """
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or torch.version.cuda is not None,
-    reason="needs /proc, and a CUDA build's libraries alone take most of the budget",
-)
-def test_a_star_with_100000_leaves_trains_in_under_1_gb():
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_star_with_100000_leaves_trains_in_half_a_gb_beyond_the_libraries():
     folder = Path(__file__).parents[1]
     done = subprocess.run([sys.executable, "-c", STAR], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert int(done.stdout) * 1024 < 1e9
+    assert int(done.stdout) < 5e8

@@ -45,7 +45,7 @@ def test_the_run_folder(workspace):
     assert result["train_seconds"] == [row["train_seconds"] for row in rows]
     assert result["steps_per_epoch"] == 3
     assert [result["data"][split] for split in ("train", "val", "test")] == [12, 5, 7]
-    assert result["environment"]["versions"]["torch"].startswith(torch.__version__)
+    assert result["environment"]["versions"]["torch"] == torch.__version__
     assert "epoch 4/4" in folder.train_log.read_text()
     assert OmegaConf.load(folder.config).model.width == 24
     layers = [(row["epoch"], row["layer"]) for row in read_table(folder.diagnostics)]

@@ -1,5 +1,5 @@
 # @package _global_
-# Ours. The best published is PH-DGN's, column "SSSP": log10 MSE -4.299
+# The best published, PH-DGN's, column "SSSP": log10 MSE -4.299
 defaults:
   - override /dataset: preset/laplacian_batch_64
   - override /model: preset/laplacian_best

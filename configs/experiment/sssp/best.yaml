@@ -1,5 +1,5 @@
 # @package _global_
-# Ours. The best published is PH-DGN's, column "Eccentricity": log10 MSE -0.935
+# The best published, PH-DGN's, column "Eccentricity": log10 MSE -0.935
 defaults:
   - override /dataset: preset/sssp_l1
   - override /model: preset/sssp_best

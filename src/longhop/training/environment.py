@@ -18,9 +18,10 @@ def describe_environment(trainer: Trainer) -> dict[str, Any]:
         hardware = torch.cuda.get_device_name(device)
     else:
         hardware = f"{platform.machine()} {get_host_cpu_name()}"
-    libraries = "longhop", "torch", "lightning", "numba", "numpy"
+    # torch's own version names its CUDA build, and its metadata may not.
+    versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
     return {
-        "versions": {"python": platform.python_version()} | {n: version(n) for n in libraries},
+        "versions": versions | {n: version(n) for n in ("longhop", "lightning", "numba", "numpy")},
         "git_commit": _git_commit(),
         "hardware": hardware,
         "devices": trainer.world_size,

@@ -1,0 +1,32 @@
+"""The committed results, their page, and the sweeps that make them."""
+
+import pytest
+from reproduce import SWEEPS
+from results_page import PAGE, RESULTS, finished_runs, rewritten
+
+from longhop.cli.hydra_app import compose_each
+from longhop.training.experiment import Experiment
+
+
+def test_the_page_is_what_the_committed_runs_give():
+    page = PAGE.read_text(encoding="utf-8")
+    assert rewritten(page, RESULTS) == page
+
+
+def test_each_committed_run_is_a_job_of_the_sweeps_as_they_are_now():
+    keys = "name", "seed", "dataset", "model", "encoding", "optimizer", "scheduler"
+    jobs = [job for name, own in SWEEPS for job in compose_each([f"name={name}", *own.split()])]
+    wanted = [[job[key] for key in keys] for job in jobs]
+    runs = finished_runs(RESULTS)
+    assert runs
+    for run in runs:
+        assert [run.config[key] for key in keys] in wanted, run.folder.path
+
+
+@pytest.mark.parametrize(
+    "settings", [own for name, own in SWEEPS if name == "comparison" and "sssp" in own]
+)
+def test_the_compared_models_have_one_budget(workspace, settings):
+    experiment = Experiment(compose_each(settings.split())[0])
+    model = experiment.model(workspace.experiment("dataset=sssp").load_store().schema)
+    assert model.num_parameters == pytest.approx(100_000, rel=0.03)
