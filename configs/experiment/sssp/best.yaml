@@ -3,9 +3,8 @@
 defaults:
   - override /dataset: preset/sssp_l1
   - override /model: preset/sssp_best
-  - override /optimizer: preset/lr_0.003
   - override /scheduler: preset/warmup_1
 
 trainer:
-  max_epochs: 30
+  max_epochs: 20
   gradient_clip_val: 1.0

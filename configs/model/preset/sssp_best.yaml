@@ -4,12 +4,12 @@ defaults:
   - _self_
 
 num_layers: 44  # well past the longest path, so that "far" and "never reached" stay apart
-width: 24
+width: 32
 share_weights: true
 norm: none
 activation: tanh
 backbone:
-  aggregators: [max]
+  aggregators: [max, min]  # with the maximum alone, some seeds never find the search
   scalers: [identity]
 head:
   num_layers: 3
