@@ -9,7 +9,7 @@ share_weights: true
 norm: none
 activation: tanh
 backbone:
-  aggregators: [max, min]  # with the maximum alone, some seeds never find the search
+  aggregators: [max, min]
   scalers: [identity]
 head:
   num_layers: 3

@@ -1,0 +1,5 @@
+defaults:
+  - sssp
+  - _self_
+
+batch_size: 32
