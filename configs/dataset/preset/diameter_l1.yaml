@@ -1,0 +1,6 @@
+defaults:
+  - diameter
+  - _self_
+
+batch_size: 32
+loss: l1

@@ -1,0 +1,12 @@
+# @package _global_
+# The best published, SWAN's: log10 MSE -0.598
+defaults:
+  - override /dataset: preset/diameter_l1
+  - override /model: preset/diameter_best
+  - override /encoding: preset/spectrum_and_degree
+  - override /optimizer: preset/lr_0.003
+  - override /scheduler: preset/warmup_1
+
+trainer:
+  max_epochs: 60
+  gradient_clip_val: 1.0

@@ -1,0 +1,10 @@
+defaults:
+  - sage
+  - _self_
+
+num_layers: 8
+width: 64
+layout: pre_norm
+norm: layer
+head:
+  pooling: all
