@@ -37,7 +37,10 @@ def test_variants_on_awkward_graphs(variant, features):
 def test_presets_equal_the_benchmark_baseline(workspace, preset):
     shorter = "model.walks.length=20" if "walker" in preset else ""
     choice = f"experiment={preset} model.num_layers=3 {shorter}"
-    if "features" in (compose(f"experiment={preset}")["model"].get("attention") or ()):
+    config = compose(f"experiment={preset}")
+    if "features" in (config["model"].get("attention") or ()):
         choice += " model/attention=transformer"  # the baseline has no Performer
+    if "heat_kernel" in config["encoding"]:
+        choice += " encoding=lappe"  # nor other encodings than this and RWSE
     experiment = workspace.experiment(choice)
     assert_same_network(experiment, experiment.load_store(), training=False)
