@@ -2,6 +2,8 @@
 PYTHON ?= python3.14
 DATA_DIR ?= $(or $(LONGHOP_DATA_DIR),data)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --ignore tests/cluster
+unexport PYTHONDONTWRITEBYTECODE  # the tests start hundreds of commands
 
 .PHONY: install run test test-slow test-slurm bench bench-presets gpu-check reproduce results format
 
@@ -21,10 +23,10 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --ignore tests/cluster -m slow
+	$(PYTEST) -m slow
 
 # As root on Debian or Ubuntu. Its Slurm runs in a network namespace of its own.
 test-slurm: install

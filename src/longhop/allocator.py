@@ -1,5 +1,6 @@
 """Memory settings for training on CPU. They hold for the process, so only commands make them."""
 
+import atexit
 import ctypes
 import gc
 import mmap
@@ -36,6 +37,7 @@ def keep_freed_memory() -> None:
 def collect_rarely() -> None:
     """At Python's default, a fifth of the start-up goes into collecting garbage."""
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and a second into collecting the libraries' objects at exit
 
 
 @cache  # once only, or each job of a sweep would stay in memory too
