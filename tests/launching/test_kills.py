@@ -42,7 +42,8 @@ def test_twenty_kills_leave_every_file_readable(workspace, tmp_path):
         if is_alive:
             os.kill(job, signal.SIGKILL)
             killed += 1
-        else:  # which shows how long a job lives
+        # How long a job lives. The server's first children are programs that its imports start.
+        elif any(folder.status == "finished" for folder in cold.folders()):
             lifetime = time.monotonic() - started
     process.terminate()
     finish(process)
