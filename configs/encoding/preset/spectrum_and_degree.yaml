@@ -6,4 +6,5 @@ defaults:
   - _self_
 
 heat_kernel:
-  times: [1, 2, 4, 8, 16, 32, 64, 128]
+  times: [0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024]
+  width: 32

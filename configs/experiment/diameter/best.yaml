@@ -1,10 +1,10 @@
 # @package _global_
 # The best published, SWAN's: log10 MSE -0.598
 defaults:
-  - override /dataset: preset/diameter_l1
+  - override /dataset: preset/diameter_batch_32
   - override /model: preset/diameter_best
   - override /encoding: preset/spectrum_and_degree
-  - override /optimizer: preset/lr_0.003
+  - override /optimizer: preset/lr_0.003_decay_0.1
   - override /scheduler: preset/warmup_1
 
 trainer:

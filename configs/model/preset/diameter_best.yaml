@@ -7,4 +7,4 @@ width: 64
 layout: pre_norm
 norm: layer
 head:
-  pooling: all
+  pooling: max  # a diameter is the largest eccentricity

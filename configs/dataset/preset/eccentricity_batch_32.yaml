@@ -1,6 +1,5 @@
 defaults:
-  - diameter
+  - eccentricity
   - _self_
 
 batch_size: 32
-loss: l1

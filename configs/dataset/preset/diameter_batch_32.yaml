@@ -1,6 +1,5 @@
 defaults:
-  - eccentricity
+  - diameter
   - _self_
 
 batch_size: 32
-loss: l1

@@ -1,0 +1,6 @@
+defaults:
+  - adamw
+  - _self_
+
+lr: 0.003
+weight_decay: 0.1
