@@ -29,14 +29,15 @@ SWEEPS = [
     ("records", "experiment=sssp/best seed=0,1,2"),
     ("records", "experiment=laplacian/best seed=0,1,2"),
     ("records", "experiment=eccentricity/best seed=0,1,2"),
-    # Each width is the one nearest to 100,000 parameters. AMP starts as deep as the others are.
+    # Each width gives about 100,000 parameters. AMP starts as deep as the others are, and its
+    # width is for the depth that it grows to.
     ("comparison", f"{_SSSP} model=gcn model.num_layers=10 model.width=94"),
-    ("comparison", f"{_SSSP} model=amp model.num_layers=5 model.width=48"),
+    ("comparison", f"{_SSSP} model=amp model.num_layers=5 model.width=35"),
     ("comparison", f"{_SSSP} model=nba model.num_layers=10 model.width=83"),
     ("comparison", f"{_SSSP} {_GPS} model.num_layers=10 model.width=32"),
     ("comparison", f"{_SSSP} {_WALKER} model/sequence=conv model.width=59"),
     ("comparison", f"{_PEPTIDES} model=gcn model.width=108"),
-    ("comparison", f"{_PEPTIDES} model=amp model.num_layers=2 model.width=64"),
+    ("comparison", f"{_PEPTIDES} model=amp model.num_layers=2 model.width=35"),
     ("comparison", f"{_PEPTIDES} model=nba model.width=111"),
     ("comparison", f"{_PEPTIDES} {_GPS} model.width=40"),
     ("comparison/reduced", f"{_PEPTIDES} {_REDUCED} model.width=57"),

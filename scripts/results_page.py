@@ -53,7 +53,8 @@ def table(results: Path) -> str:
         report = "-m", "longhop", "report", results, "--one-table", "--output", scratch
         subprocess.run([sys.executable, *report], check=True, stdout=subprocess.DEVNULL)
         text = Path(scratch, "report.md").read_text(encoding="utf-8")
-    return text[text.index("|") :].strip()
+    # The list at the end gives paths, of the configs that have fewer seeds than others.
+    return text[text.index("|") :].partition("\n- ")[0].strip()
 
 
 def presets_not_run(results: Path) -> str:

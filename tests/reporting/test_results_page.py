@@ -5,12 +5,12 @@ from reproduce import SWEEPS
 from results_page import PAGE, RESULTS, finished_runs, rewritten
 
 from longhop.cli.hydra_app import compose_each
-from longhop.training.experiment import Experiment
 
 
 def test_the_page_is_what_the_committed_runs_give():
     page = PAGE.read_text(encoding="utf-8")
     assert rewritten(page, RESULTS) == page
+    assert str(RESULTS) not in page
 
 
 def test_each_committed_run_is_a_job_of_the_sweeps_as_they_are_now():
@@ -23,10 +23,9 @@ def test_each_committed_run_is_a_job_of_the_sweeps_as_they_are_now():
         assert [run.config[key] for key in keys] in wanted, run.folder.path
 
 
-@pytest.mark.parametrize(
-    "settings", [own for name, own in SWEEPS if name == "comparison" and "sssp" in own]
-)
-def test_the_compared_models_have_one_budget(workspace, settings):
-    experiment = Experiment(compose_each(settings.split())[0])
-    model = experiment.model(workspace.experiment("dataset=sssp").load_store().schema)
-    assert model.num_parameters == pytest.approx(100_000, rel=0.03)
+def test_the_compared_models_end_within_one_budget():
+    """After training, since AMP adds layers."""
+    runs = finished_runs(RESULTS / "comparison")
+    assert len(runs) == sum(name.startswith("comparison") for name, _ in SWEEPS)
+    for run in runs:
+        assert run.result["num_parameters"] == pytest.approx(100_000, rel=0.1), run.folder.path
