@@ -28,4 +28,4 @@ def test_the_compared_models_end_within_one_budget():
     runs = finished_runs(RESULTS / "comparison")
     assert len(runs) == sum(name.startswith("comparison") for name, _ in SWEEPS)
     for run in runs:
-        assert run.result["num_parameters"] == pytest.approx(100_000, rel=0.1), run.folder.path
+        assert run.result["num_parameters"] == pytest.approx(100_000, rel=0.06), run.folder.path
