@@ -1,5 +1,5 @@
 # @package _global_
-# GNN+ (Luo et al. 2025), LRGB table
+# GNN+ (Luo et al. 2025), LRGB table: AP 0.7261
 defaults:
   - override /dataset: preset/peptides_func_batch_16
   - override /model: preset/peptides_func_gcn_plus
