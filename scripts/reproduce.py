@@ -24,7 +24,7 @@ _REDUCED = (
 
 SWEEPS = [
     ("published", "experiment=peptides_func/gcn_plus"),
-    ("published", "experiment=peptides_func/gcn"),
+    ("published", "experiment=peptides_func/gcn seed=0,1"),
     ("records", "experiment=diameter/best seed=0,1,2"),
     ("records", "experiment=sssp/best seed=0,1,2"),
     ("records", "experiment=laplacian/best seed=0,1,2"),
